@@ -1,0 +1,162 @@
+package imaging
+
+import (
+	"context"
+	"fmt"
+	"image"
+)
+
+// A frame is one picture of which only the header has been read.
+type frame struct {
+	width, height int
+	orientation   orientation
+	memory        int64               // the most that draw allocates, beyond a few rows
+	draw          func(*canvas) error // called only if the size is within the limits
+	err           error               // what is wrong with the header
+}
+
+func (f frame) area() int64 { return int64(f.width) * int64(f.height) }
+
+func (f frame) shownSize() image.Point {
+	if f.orientation.transposed() {
+		return image.Pt(f.height, f.width)
+	}
+	return image.Pt(f.width, f.height)
+}
+
+// refusal says why the frame is not worth drawing, if its header shows that.
+func (f frame) refusal() error {
+	switch {
+	case f.err != nil:
+		return f.err
+	case f.width <= 0 || f.height <= 0:
+		return unusable("it has no pixels")
+	case f.width > MaxEdge || f.height > MaxEdge:
+		return fmt.Errorf("%w: the image is %d x %d pixels, and the limit is %d a side", ErrTooLarge, f.width, f.height, MaxEdge)
+	case f.width == 1 && f.height == 1:
+		return unusable("it is a single pixel")
+	}
+	return nil
+}
+
+// misfit ranks frames for a wanted edge: the smallest that needs no enlarging, then the largest below.
+func (f frame) misfit(size int) int {
+	edge := max(f.width, f.height)
+	if edge >= size {
+		return edge - size
+	}
+	return MaxEdge + size - edge
+}
+
+func (f frame) check(ctx context.Context) error {
+	if err := f.refusal(); err != nil {
+		return err
+	}
+	return withMemory(ctx, f.memory, func() error { return f.drawOn(&canvas{ctx: ctx}) })
+}
+
+func (f frame) decode(size int) (*image.NRGBA, error) {
+	if err := f.refusal(); err != nil {
+		return nil, err
+	}
+	var img *image.NRGBA
+	ctx := context.Background()
+	err := withMemory(ctx, f.memory+4*f.area()+4*int64(size*size), func() error {
+		full := image.NewNRGBA(image.Rectangle{Max: f.shownSize()})
+		c := &canvas{ctx: ctx, pix: full.Pix}
+		c.origin, c.right, c.down = f.orientation.layout(f.width, f.height)
+		if err := f.drawOn(c); err != nil {
+			return err
+		}
+		img = scale(full, size)
+		return nil
+	})
+	return img, err
+}
+
+func (f frame) drawOn(c *canvas) error {
+	c.row = make([]byte, 4*f.width)
+	if err := f.draw(c); err != nil {
+		return err
+	}
+	if !c.visible {
+		return errBlank
+	}
+	return nil
+}
+
+// A canvas takes a frame's pixels, as non-premultiplied RGBA, and notes whether any can be seen.
+type canvas struct {
+	ctx     context.Context
+	row     []byte // room for one row, for the frame to fill and put
+	visible bool
+
+	pix                 []byte // nil when only checking
+	origin, right, down int    // where in pix the frame's first pixel goes, and the steps to its neighbours
+}
+
+// wantsPixels is false once a check has seen a visible pixel: the rest need only be intact.
+func (c *canvas) wantsPixels() bool { return c.pix != nil || !c.visible }
+
+// put places pixels on row y, from column x on, step columns apart.
+func (c *canvas) put(pixels []byte, x, y, step int) {
+	c.visible = c.visible || hasAlpha(pixels)
+	if c.pix == nil {
+		return
+	}
+	at, stride := c.origin+x*c.right+y*c.down, step*c.right
+	if stride == 4 {
+		copy(c.pix[at:], pixels)
+		return
+	}
+	for ; len(pixels) >= 4; pixels, at = pixels[4:], at+stride {
+		le.PutUint32(c.pix[at:], le.Uint32(pixels))
+	}
+}
+
+func hasAlpha(pixels []byte) bool {
+	for i := 3; i < len(pixels); i += 4 {
+		if pixels[i] != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// rgba packs a pixel so that le.PutUint32 stores it as a canvas wants it.
+func rgba(r, g, b, a byte) uint32 {
+	return uint32(r) | uint32(g)<<8 | uint32(b)<<16 | uint32(a)<<24
+}
+
+// A palette holds packed pixels.
+type palette [256]uint32
+
+// newPalette reads colours that are stride bytes apart and start with red, green and blue, or the reverse.
+// Indexes past them are black, as in browsers.
+func newPalette(colors []byte, stride int, blueFirst bool) *palette {
+	p := new(palette)
+	for i := range p {
+		var r, g, b byte
+		if len(colors) >= stride {
+			r, g, b, colors = colors[0], colors[1], colors[2], colors[stride:]
+		}
+		if blueFirst {
+			r, b = b, r
+		}
+		p[i] = rgba(r, g, b, 0xff)
+	}
+	return p
+}
+
+// expand fills dst with the colours of the indexes in src, which are 1, 2, 4 or 8 bits wide.
+func (p *palette) expand(dst, src []byte, depth int) {
+	for x := range len(dst) / 4 {
+		le.PutUint32(dst[4*x:], p[sampleAt(src, x, depth)])
+	}
+}
+
+// sampleAt returns the xth value of a row packed from the high bits down.
+func sampleAt(row []byte, x, depth int) byte {
+	bit := x * depth
+	return row[bit>>3] << (bit & 7) >> ((8 - depth) & 7)
+}

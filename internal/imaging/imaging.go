@@ -1,0 +1,138 @@
+// Package imaging decides whether untrusted bytes are an icon, and turns them into pixels.
+//
+// Each format is read in two steps: its headers give frames, and a frame draws its rows on a canvas.
+// Check and Decode run the same drawing code; Check's canvas keeps no pixels.
+package imaging
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"image"
+	"slices"
+)
+
+// The formats, as media types.
+const (
+	PNG  = "image/png"
+	ICO  = "image/x-icon"
+	GIF  = "image/gif"
+	JPEG = "image/jpeg"
+	WebP = "image/webp"
+	BMP  = "image/bmp"
+	SVG  = "image/svg+xml"
+)
+
+// MaxEdge is the most pixels that an image may have on a side.
+const MaxEdge = 4096
+
+var (
+	// ErrFormat is matched by errors about data that is no image, is damaged, or shows nothing.
+	ErrFormat = errors.New("not a usable image")
+	// ErrTooLarge is matched by errors about data that is past a limit.
+	ErrTooLarge = errors.New("too large")
+
+	errCutShort = unusable("the file is cut short")
+	errBlank    = unusable("it is fully transparent")
+)
+
+var (
+	le = binary.LittleEndian
+	be = binary.BigEndian
+)
+
+func unusable(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrFormat, fmt.Sprintf(format, args...))
+}
+
+// Info describes a file that passed Check.
+type Info struct {
+	Format        string
+	Width, Height int // of an ICO: its largest usable frame; of an SVG: zero
+}
+
+// Check reports what data is, provided that it decodes whole, is within MaxEdge, has more than one
+// pixel and is not fully transparent. An SVG must be well-formed and have an svg root.
+// Any error matches ErrFormat or ErrTooLarge, or is ctx's.
+func Check(ctx context.Context, data []byte) (Info, error) {
+	format := Sniff(data)
+	if format == SVG {
+		if err := checkSVG(ctx, data); err != nil {
+			return Info{}, err
+		}
+		return Info{Format: SVG}, nil
+	}
+	frames, err := readFrames(format, data)
+	if err != nil {
+		return Info{}, err
+	}
+	var first error
+	for _, f := range frames {
+		err := f.check(ctx)
+		if err == nil {
+			size := f.shownSize()
+			return Info{Format: format, Width: size.X, Height: size.Y}, nil
+		}
+		if ctx.Err() != nil {
+			return Info{}, ctx.Err()
+		}
+		if errors.Is(err, errCutShort) {
+			return Info{}, err
+		}
+		first = cmp.Or(first, err)
+	}
+	return Info{}, first
+}
+
+// Decode returns the best frame of data, scaled so that its longer edge is size. Size 0 gives the frame
+// that Check describes, unscaled. It succeeds at every size on a raster image that passes Check.
+func Decode(data []byte, size int) (image.Image, error) {
+	if size < 0 || size > MaxEdge {
+		return nil, fmt.Errorf("size %d is out of range: use 1 to %d, or 0 for the size as served", size, MaxEdge)
+	}
+	frames, err := readFrames(Sniff(data), data)
+	if err != nil {
+		return nil, err
+	}
+	if size > 0 {
+		slices.SortStableFunc(frames, func(a, b frame) int { return cmp.Compare(a.misfit(size), b.misfit(size)) })
+	}
+	var first error
+	for _, f := range frames {
+		img, err := f.decode(size)
+		if err == nil {
+			return img, nil
+		}
+		if size == 0 && errors.Is(err, errCutShort) {
+			return nil, err
+		}
+		first = cmp.Or(first, err)
+	}
+	return nil, first
+}
+
+// readFrames returns at least one frame, largest first.
+func readFrames(format string, data []byte) ([]frame, error) {
+	switch format {
+	case ICO:
+		return readICO(data)
+	case PNG:
+		return []frame{readPNG(data)}, nil
+	case GIF:
+		return []frame{readGIF(data)}, nil
+	case JPEG:
+		return []frame{readJPEG(data)}, nil
+	case WebP:
+		return []frame{readWebP(data)}, nil
+	case BMP:
+		return []frame{readBMP(data)}, nil
+	case SVG:
+		return nil, unusable("an SVG has no pixels")
+	}
+	if len(data) == 0 {
+		return nil, unusable("the file is empty")
+	}
+	return nil, unusable("the content is not PNG, ICO, GIF, JPEG, WebP, BMP or SVG")
+}

@@ -1,0 +1,127 @@
+package imaging
+
+import (
+	"bytes"
+	"image"
+
+	"golang.org/x/image/webp"
+)
+
+const (
+	webpHeaderLen      = 12
+	webpFrameHeaderLen = 16 // what precedes the chunks inside an animation frame
+	webpAlphaFlag      = 0x10
+)
+
+var errWebPHeader = unusable("the WebP header is damaged")
+
+// A webpFrame is a still WebP's picture, or the first of an animation.
+type webpFrame struct {
+	canvas, offset image.Point // zero unless the file gives them
+	alpha, pixels  []byte      // whole chunks
+}
+
+// readWebP finds the first picture's chunks and puts them in a plain file of their own, because
+// x/image/webp refuses animations, and flags that disagree with the chunks.
+func readWebP(data []byte) frame {
+	end := 8 + uint64(le.Uint32(data[4:]))
+	if end > uint64(len(data)) {
+		return frame{err: errCutShort}
+	}
+	w := new(webpFrame)
+	if err := w.readChunks(data[webpHeaderLen:max(end, webpHeaderLen)]); err != nil {
+		return frame{err: err}
+	}
+	config, err := webp.DecodeConfig(bytes.NewReader(webpFile(w.pixels)))
+	if err != nil {
+		return frame{err: errWebPHeader}
+	}
+	size := image.Pt(config.Width, config.Height)
+	if w.canvas == (image.Point{}) {
+		w.canvas = size
+	}
+	if bounds := (image.Rectangle{Max: size}).Add(w.offset); bounds.Empty() || !bounds.In(image.Rectangle{Max: w.canvas}) {
+		return frame{err: errWebPHeader}
+	}
+	return frame{width: w.canvas.X, height: w.canvas.Y, memory: w.memory(size), draw: func(c *canvas) error {
+		img, err := webp.Decode(bytes.NewReader(w.stillFile(size)))
+		if err != nil {
+			return unusable("the WebP's pixel data is damaged: %v", err)
+		}
+		drawImage(c, img, w.offset.X, w.offset.Y, &videoRange)
+		return nil
+	}}
+}
+
+func (w *webpFrame) readChunks(rest []byte) error {
+	for len(rest) >= 8 {
+		length := uint64(le.Uint32(rest[4:]))
+		if length > uint64(len(rest)-8) {
+			return errCutShort
+		}
+		chunk := rest[:8+length]
+		body := chunk[8:]
+		rest = rest[min(len(rest), len(chunk)+len(chunk)%2):]
+		switch string(chunk[:4]) {
+		case "VP8X":
+			if len(body) < 10 {
+				return errWebPHeader
+			}
+			w.canvas = image.Pt(int(uint24(body[4:]))+1, int(uint24(body[7:]))+1)
+		case "ANMF":
+			if len(body) < webpFrameHeaderLen {
+				return errWebPHeader
+			}
+			w.offset = image.Pt(2*int(uint24(body)), 2*int(uint24(body[3:])))
+			rest = body[webpFrameHeaderLen:]
+		case "ALPH":
+			w.alpha = chunk
+		case "VP8L":
+			w.alpha, w.pixels = nil, chunk
+			return nil
+		case "VP8 ":
+			w.pixels = chunk
+			return nil
+		}
+	}
+	return unusable("the WebP holds no picture")
+}
+
+func (w *webpFrame) stillFile(size image.Point) []byte {
+	if w.alpha == nil {
+		return webpFile(w.pixels)
+	}
+	header := []byte{'V', 'P', '8', 'X', 10, 0, 0, 0, webpAlphaFlag, 0, 0, 0}
+	header = le.AppendUint32(header, uint32(size.X-1))[:len(header)+3]
+	header = le.AppendUint32(header, uint32(size.Y-1))[:len(header)+3]
+	return webpFile(header, w.alpha, w.pixels)
+}
+
+func webpFile(chunks ...[]byte) []byte {
+	file := []byte("RIFF....WEBP")
+	for _, chunk := range chunks {
+		if file = append(file, chunk...); len(file)%2 != 0 {
+			file = append(file, 0)
+		}
+	}
+	le.PutUint32(file[4:], uint32(len(file)-8))
+	return file
+}
+
+// memory is the most that x/image/webp allocates for a picture of the given size.
+func (w *webpFrame) memory(size image.Point) int64 {
+	area := int64(size.X+15) * int64(size.Y+15)
+	// Lossless data takes four bytes a pixel, and up to three more for its transforms. Each 4 x 4 tile
+	// may also have prefix codes of its own, which ten bytes of input can make as large as codesLen.
+	lossless := func(chunk []byte) int64 {
+		const maxCodes, codesLen = 2600, 48 << 10
+		return 7*area + min(maxCodes, area/16, int64(len(chunk)/10))*codesLen
+	}
+	switch {
+	case hasPrefix(w.pixels, "VP8L"):
+		return lossless(w.pixels)
+	case w.alpha != nil:
+		return 3*area + lossless(w.alpha)
+	}
+	return 2 * area
+}
