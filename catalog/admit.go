@@ -1,0 +1,140 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+const (
+	// New sites that Track may write, for each process. A site seen only once
+	// needs a token of both kinds.
+	admissionBurst = 10_000
+	admissionRate  = 10  // a second
+	oneOffRate     = 0.2 // a second
+
+	// waitingRoom bounds the tracked sites that await their first check, over
+	// all processes, so that a real one never has much spam ahead of it.
+	waitingRoom = 256
+
+	stackDepth   = 1 << 14
+	admitBatch   = 500 // sites read from the store in one round
+	admitTick    = 100 * time.Millisecond
+	admitTimeout = 10 * time.Second
+	admitRetry   = 5 * time.Second
+	admitGiveUp  = 15 * time.Minute // without progress; the next Track starts over
+)
+
+// admit moves candidates to the store for one round, and schedules the next if
+// any are left. It runs on a timer, so that a Catalog needs no Close.
+func (c *Catalog) admit() {
+	ctx, cancel := context.WithTimeout(context.Background(), admitTimeout)
+	defer cancel()
+	handled, err := c.admitSome(ctx)
+	wait := admitTick
+	if err != nil {
+		c.log.Error("catalog: cannot store tracked sites", "error", err)
+		wait = admitRetry
+	} else if handled == 0 {
+		wait = idlePoll
+	}
+
+	t := &c.tracker
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if handled > 0 {
+		t.lastProgress = time.Now()
+	}
+	t.admitting = t.best() >= 0 && time.Since(t.lastProgress) < admitGiveUp
+	if t.admitting {
+		time.AfterFunc(wait, c.admit)
+	}
+}
+
+func (c *Catalog) admitSome(ctx context.Context) (handled int, err error) {
+	waiting, err := c.store.Due(ctx, QueueTracked, clock(), waitingRoom)
+	if err != nil {
+		return 0, err
+	}
+	t, room := &c.tracker, waitingRoom-len(waiting)
+	for ; handled < admitBatch; handled++ {
+		site, level := t.pop()
+		if level < 0 {
+			break
+		}
+		hash, refused := t.hash(site), false
+		err := c.checkParents(ctx, site)
+		if err == nil {
+			err = c.update(ctx, site, func(rec *Record) action {
+				now := clock()
+				if rec.Version != 0 && (rec.Queue != QueueBackfill || !rec.due(now)) {
+					return leave
+				}
+				if refused = room <= 0 || !t.allow(level); refused {
+					return leave
+				}
+				if rec.Version == 0 {
+					rec.State = Tracked
+				}
+				rec.Queue, rec.NextCheck = QueueTracked, now
+				room--
+				return save
+			})
+		}
+		if refused || err != nil && !errors.Is(err, ErrOptedOut) {
+			t.mu.Lock()
+			t.candidates[level].push(site)
+			t.mu.Unlock()
+			return handled, err
+		}
+		t.tables().sites.set(hash, t.minute())
+		t.tables().counts.set(hash, 0)
+	}
+	return handled, nil
+}
+
+func (t *tracker) allow(level int) bool {
+	return t.admissions.Tokens() >= 1 && (level > 0 || t.oneOffs.Allow()) && t.admissions.Allow()
+}
+
+// pop takes the latest of the unknown candidates seen most often. The level is
+// -1 if there is none.
+func (t *tracker) pop() (site string, level int) {
+	for {
+		t.mu.Lock()
+		if level = t.best(); level >= 0 {
+			site = t.candidates[level].pop()
+		}
+		t.mu.Unlock()
+		if level < 0 || !t.knows(site) {
+			return site, level
+		}
+	}
+}
+
+func (t *tracker) best() int {
+	level := levels - 1
+	for level >= 0 && len(t.candidates[level]) == 0 {
+		level--
+	}
+	return level
+}
+
+// A stack holds the latest stackDepth sites.
+type stack []string
+
+func (s *stack) push(site string) {
+	if len(*s) == stackDepth {
+		(*s)[0] = ""
+		*s = (*s)[1:]
+	}
+	*s = append(*s, site)
+}
+
+func (s *stack) pop() string {
+	last := len(*s) - 1
+	site := (*s)[last]
+	(*s)[last] = ""
+	*s = (*s)[:last]
+	return site
+}

@@ -1,0 +1,197 @@
+// Package catalog keeps one icon for each site: found, stored, kept fresh and
+// served from storage, so that a browser never contacts the site itself.
+//
+// Call Track with each referrer, mount Handler, and have Run, or package
+// riverjob, do the lookups. Any number of processes may share one Store.
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"log/slog"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/favicon/favicon"
+)
+
+var (
+	// ErrNoIcon means that the catalog shows no icon for a site. Record says why.
+	ErrNoIcon = errors.New("catalog: no icon")
+	// ErrOptedOut means that an opt-out covers a site.
+	ErrOptedOut = errors.New("catalog: the site has opted out")
+	// ErrPaused means that a check was put off because our own network seems to be down.
+	ErrPaused = errors.New("catalog: paused until the network is back")
+)
+
+// Config sets up a Catalog. The zero value is the safe default.
+type Config struct {
+	// Client makes the requests. The default is that of favicon.Discover.
+	Client *http.Client
+
+	// Policy governs lookups, and its Scope what counts as one site.
+	Policy favicon.Policy
+
+	// Schedule decides what follows each check. The default is Monthly.
+	Schedule Schedule
+
+	// UserAgent gives the User-Agent for each kind of visit. The default, also
+	// where it returns "", is that of Policy.
+	UserAgent func(Reason) string
+
+	// Alias rewrites each reference before it is read, and leaves it alone by
+	// returning it or "". Track calls it, so it must be quick. The default is AppAlias.
+	Alias func(ref string) string
+
+	// OnCheck is called after each lookup, concurrently.
+	OnCheck func(Check)
+
+	// Logger gets failures of the store and pauses. The default is slog.Default.
+	Logger *slog.Logger
+}
+
+// Reason says why a site is visited.
+type Reason string
+
+// The reasons for a visit.
+const (
+	Finder    Reason = "finder"    // no icon is held
+	Submitter Reason = "submitter" // Submit
+	Monitor   Reason = "monitor"   // an icon is held
+)
+
+// Check describes one finished lookup.
+type Check struct {
+	Site     string
+	Reason   Reason
+	Duration time.Duration
+	Err      error // nil if an icon was found; also matches ErrPaused if the failure was ours
+}
+
+// Catalog is safe for concurrent use.
+type Catalog struct {
+	store Store
+	cfg   Config
+	log   *slog.Logger
+
+	tracker tracker
+	network network
+
+	seed      maphash.Seed
+	revisions [4096]atomic.Uint32 // by hash of the site
+	erasures  atomic.Uint32       // counts changes that reach beyond one record
+}
+
+// New returns a catalog on store. It starts nothing.
+func New(store Store, cfg Config) *Catalog {
+	if cfg.Schedule == nil {
+		cfg.Schedule = Monthly
+	}
+	if cfg.Alias == nil {
+		cfg.Alias = AppAlias
+	}
+	c := &Catalog{store: store, cfg: cfg, log: cmp.Or(cfg.Logger, slog.Default()), seed: maphash.MakeSeed()}
+	c.tracker.init()
+	c.network.probing = make(chan struct{}, 1)
+	return c
+}
+
+// Icon returns the icon shown for ref, from storage alone. If there is none,
+// also because ref names no site, the error matches ErrNoIcon.
+func (c *Catalog) Icon(ctx context.Context, ref string) (*favicon.Icon, error) {
+	site, err := c.siteOf(ref)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNoIcon, err)
+	}
+	return c.icon(ctx, site)
+}
+
+func (c *Catalog) icon(ctx context.Context, site string) (*favicon.Icon, error) {
+	rec, err := c.store.Get(ctx, site)
+	if err == nil && rec.Shown() {
+		if err = c.checkParents(ctx, site); err == nil {
+			return rec.Icon, nil
+		}
+	}
+	if err == nil || errors.Is(err, ErrNoRecord) || errors.Is(err, ErrOptedOut) {
+		return nil, ErrNoIcon
+	}
+	return nil, err
+}
+
+// Record returns what is known of ref, such as why its last check failed and
+// when the next is due, or ErrNoRecord. Its State is OptedOut whenever an
+// opt-out covers ref, be it that of its host or domain.
+func (c *Catalog) Record(ctx context.Context, ref string) (Record, error) {
+	site, err := c.siteOf(ref)
+	if err != nil {
+		return Record{}, err
+	}
+	switch err := c.checkParents(ctx, site); {
+	case errors.Is(err, ErrOptedOut):
+		return Record{Site: site, State: OptedOut}, nil
+	case err != nil:
+		return Record{}, err
+	}
+	return c.store.Get(ctx, site)
+}
+
+// revision changes whenever this Catalog has changed the site's icon. A cache
+// reads it before it loads the icon, and compares it on each hit.
+func (c *Catalog) revision(site string) uint64 {
+	return uint64(c.erasures.Load())<<32 | uint64(c.revisionOf(site).Load())
+}
+
+func (c *Catalog) revisionOf(site string) *atomic.Uint32 {
+	return &c.revisions[maphash.String(c.seed, site)%uint64(len(c.revisions))]
+}
+
+// action is what an edit wants done with the record that it was shown.
+type action int
+
+const (
+	leave action = iota
+	save
+	erase
+)
+
+// update shows edit the site's record, which has Version 0 if none is stored,
+// and carries out its action. If someone else wrote first, it starts over.
+func (c *Catalog) update(ctx context.Context, site string, edit func(*Record) action) error {
+	for {
+		rec, err := c.store.Get(ctx, site)
+		if errors.Is(err, ErrNoRecord) {
+			rec = newRecord(site)
+		} else if err != nil {
+			return err
+		}
+		if err := c.commit(ctx, &rec, edit); !errors.Is(err, ErrConflict) {
+			return err
+		}
+	}
+}
+
+// commit is one round of update, for a record already at hand.
+func (c *Catalog) commit(ctx context.Context, rec *Record, edit func(*Record) action) error {
+	before := *rec
+	var err error
+	todo := edit(rec)
+	switch {
+	case todo == save:
+		rec.Version = newVersion()
+		err = c.store.Put(ctx, *rec, before.Version)
+	case todo == erase && before.Version != 0:
+		err = c.store.Delete(ctx, rec.Site, before.Version)
+	default:
+		return nil
+	}
+	// Also after an error: the write may have taken effect all the same.
+	if rec.Icon != before.Icon || rec.Hidden != before.Hidden || todo == erase && before.Shown() {
+		c.revisionOf(rec.Site).Add(1)
+	}
+	return err
+}

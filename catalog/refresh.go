@@ -1,0 +1,192 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/favicon/favicon"
+)
+
+const (
+	defaultTimeout = 30 * time.Second // that of favicon.Policy
+	leaseMargin    = 30 * time.Second // to store the result, beyond the lookup's own time
+	stopGrace      = 2 * time.Second  // to store the result, or give the claim back, after ctx ends
+)
+
+// Refresh checks the site if it is due, and stores the result. It claims the
+// site first, so of any number of calls, in any number of processes, one
+// visits it. A site's failure is a result and not an error: an error means that
+// the store failed, that ctx ended, or ErrPaused, and the site comes due again.
+// During a pause, Refresh waits up to 30 seconds before it gives up.
+func (c *Catalog) Refresh(ctx context.Context, site string) error {
+	rec, err := c.claim(ctx, site)
+	if rec == nil || err != nil {
+		return err
+	}
+	lease := rec.NextCheck
+	record, err := c.check(ctx, *rec)
+	return errors.Join(err, c.settle(ctx, rec, func(rec *Record) action {
+		// A Pin, OptOut, Forget or Submit during the lookup has the last word.
+		if rec.Queue == "" || !rec.NextCheck.Equal(lease) {
+			return leave
+		}
+		record(rec)
+		return save
+	}))
+}
+
+// claim moves the next check of a due site past a lease, and returns its
+// record. It returns nil if there is nothing to do.
+func (c *Catalog) claim(ctx context.Context, site string) (*Record, error) {
+	rec, err := c.store.Get(ctx, site)
+	if errors.Is(err, ErrNoRecord) {
+		// Dispatch hands out keys, but a person may write any form of the name.
+		key, invalid := c.siteOf(site)
+		if invalid != nil || key == site {
+			return nil, invalid
+		}
+		if rec, err = c.store.Get(ctx, key); errors.Is(err, ErrNoRecord) {
+			return nil, nil
+		}
+	}
+	if err != nil || !rec.due(clock()) {
+		return nil, err
+	}
+
+	err = c.checkParents(ctx, rec.Site)
+	if errors.Is(err, ErrOptedOut) || err == nil && rec.spent(clock()) {
+		return nil, unlessConflict(c.commit(ctx, &rec, eraseUnlessOptedOut))
+	}
+	if err == nil {
+		err = c.network.wait(ctx)
+	}
+	if err == nil {
+		err = c.commit(ctx, &rec, func(rec *Record) action {
+			rec.NextCheck = clock().Add(c.timeout() + leaseMargin).Truncate(time.Millisecond)
+			return save
+		})
+	}
+	if err != nil {
+		return nil, unlessConflict(err)
+	}
+	return &rec, nil
+}
+
+func unlessConflict(err error) error {
+	if errors.Is(err, ErrConflict) {
+		return nil
+	}
+	return err
+}
+
+func (c *Catalog) timeout() time.Duration {
+	if c.cfg.Policy.Timeout > 0 {
+		return c.cfg.Policy.Timeout
+	}
+	return defaultTimeout
+}
+
+// check looks a claimed site up, and returns the edit that ends the claim. With
+// an error, the failure is not the site's, and the edit only sets the next try.
+func (c *Catalog) check(ctx context.Context, rec Record) (func(*Record), error) {
+	reason := Finder
+	if rec.Icon != nil {
+		reason = Monitor
+	}
+	start := time.Now()
+	icon, check, err := c.lookup(ctx, rec.Site, reason, favicon.WithPrevious(rec.Icon))
+	if err != nil {
+		return retryIn(0), err
+	}
+
+	if !errors.Is(check.Err, favicon.ErrUnreachable) {
+		if !errors.Is(check.Err, favicon.ErrInvalidSite) {
+			c.network.note(c.log, true)
+		}
+	} else {
+		// The probes must end within the lease.
+		probeCtx, cancel := context.WithDeadline(ctx, rec.NextCheck.Add(-stopGrace))
+		defer cancel()
+		if err := c.confirmNetwork(probeCtx, rec, start); errors.Is(err, ErrPaused) {
+			check.Err = fmt.Errorf("%w: %w", err, check.Err)
+			c.report(check)
+			return retryIn(pausedRetry), err
+		} else if err != nil {
+			return retryIn(0), err
+		}
+	}
+	c.report(check)
+	now := clock()
+	return func(rec *Record) { c.cfg.Schedule.apply(rec, icon, check.Err, now) }, nil
+}
+
+func retryIn(wait time.Duration) func(*Record) {
+	return func(rec *Record) { rec.NextCheck = clock().Add(wait) }
+}
+
+// lookup visits a site that has not opted out. The error is not the site's,
+// which is in the Check: it means that ctx ended or that the store failed.
+func (c *Catalog) lookup(ctx context.Context, site string, reason Reason, extra favicon.Option) (*favicon.Icon, Check, error) {
+	start := time.Now()
+	guarded, sentry := c.guard(ctx, site)
+	icon, err := favicon.Discover(guarded, site, c.options(site, reason, extra)...)
+	check := Check{Site: site, Reason: reason, Duration: time.Since(start), Err: err}
+	if err != nil && ctx.Err() != nil {
+		return nil, check, ctx.Err()
+	}
+	sentry.mu.Lock()
+	defer sentry.mu.Unlock()
+	return icon, check, sentry.failure
+}
+
+func (c *Catalog) options(site string, reason Reason, extra favicon.Option) []favicon.Option {
+	policy := c.cfg.Policy
+	if keyIn(policy.Scope, site) != site {
+		policy.Scope = scopeOf(site)
+	}
+	if c.cfg.UserAgent != nil {
+		policy.UserAgent = cmp.Or(c.cfg.UserAgent(reason), policy.UserAgent)
+	}
+	return []favicon.Option{favicon.WithPolicy(policy), favicon.WithClient(c.cfg.Client), extra}
+}
+
+func (c *Catalog) report(check Check) {
+	if c.cfg.OnCheck != nil {
+		c.cfg.OnCheck(check)
+	}
+}
+
+// settle ends a claim. It outlasts a restart of the database, and briefly the
+// end of ctx, since a result that is lost costs the site a second visit.
+func (c *Catalog) settle(ctx context.Context, claimed *Record, edit func(*Record) action) error {
+	writeCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), max(time.Until(claimed.NextCheck), stopGrace))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })()
+
+	err := c.commit(writeCtx, claimed, edit)
+	if errors.Is(err, ErrConflict) {
+		err = c.update(writeCtx, claimed.Site, edit)
+	}
+	for wait := 50 * time.Millisecond; err != nil && sleep(writeCtx, wait, nil); wait = min(2*wait, 2*time.Second) {
+		err = c.update(writeCtx, claimed.Site, edit)
+	}
+	if err != nil {
+		return fmt.Errorf("catalog: storing the check of %s: %w", claimed.Site, err)
+	}
+	return nil
+}
+
+// sleep waits for d to pass or wake to signal, and reports whether ctx is still live.
+func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-wake:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
