@@ -1,0 +1,54 @@
+package page
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// escapeBytes percent-encodes the bytes of text at the positions that needed picks.
+func escapeBytes(text string, needed func(i int) bool) string {
+	out := make([]byte, 0, len(text))
+	for i := range len(text) {
+		if needed(i) {
+			out = fmt.Appendf(out, "%%%02X", text[i])
+		} else {
+			out = append(out, text[i])
+		}
+	}
+	return string(out)
+}
+
+// CutEscape returns the byte that text starts with an escape of, such as %7e.
+func CutEscape[Text string | []byte](text Text) (c byte, ok bool) {
+	if len(text) < 3 || text[0] != '%' || !hexBytes[text[1]] || !hexBytes[text[2]] {
+		return 0, false
+	}
+	n, _ := strconv.ParseUint(string(text[1:3]), 16, 8)
+	return byte(n), true
+}
+
+var hexBytes = newByteSet("0123456789abcdefABCDEF")
+
+func isEscape(text string) bool {
+	_, ok := CutEscape(text)
+	return ok
+}
+
+// unescape is url.PathUnescape, except that a stray % stays, as it does in a browser.
+func unescape(text string) string {
+	if !strings.Contains(text, "%") {
+		return text
+	}
+	out := make([]byte, 0, len(text))
+	for i := 0; i < len(text); i++ {
+		c, escaped := CutEscape(text[i:])
+		if escaped {
+			i += 2
+		} else {
+			c = text[i]
+		}
+		out = append(out, c)
+	}
+	return string(out)
+}

@@ -1,0 +1,226 @@
+// Package page reads HTML and URLs as a browser without scripts does, in bounded memory.
+package page
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/transform"
+)
+
+// MaxBytes is how much of a page is read.
+const MaxBytes = 4 << 20
+
+// A Scanner steps through the tags of a page that can name a URL.
+type Scanner struct {
+	sieve     sieve
+	tag       tag
+	templates int
+	base      *url.URL
+	hasBase   bool
+	encoding  encoding.Encoding // of the bytes in the sieve; nil until the page has said
+
+	tokenizer *html.Tokenizer
+	feed      bytes.Reader
+	attrs     []html.Attribute
+	parsed    bool
+}
+
+var scanners = sync.Pool{New: func() any {
+	s := new(Scanner)
+	s.sieve.buf = make([]byte, 0, window)
+	s.tokenizer = html.NewTokenizer(&s.feed)
+	return s
+}}
+
+// NewScanner reads the page at address from body. It passes over tags that are too long to hold a URL
+// and inlineBytes of percent-encoded data. Call Close when done.
+func NewScanner(body io.Reader, contentType string, address *url.URL, inlineBytes int) *Scanner {
+	s := scanners.Get().(*Scanner)
+	s.base = address
+	s.sieve = sieve{
+		src: io.LimitReader(body, MaxBytes), buf: s.sieve.buf[:0],
+		tagStart: -1, maxTag: 2*MaxHref + 3*min(inlineBytes, MaxBytes),
+	}
+	if strings.Contains(contentType, "xhtml") {
+		s.sieve.foreign = 1
+	}
+	// Only a byte order mark is sought here: waiting for a <meta> would stall on a slow page.
+	s.sieve.peek(2)
+	start := s.sieve.buf
+	if declared, name, certain := charset.DetermineEncoding(start[:min(len(start), 3)], contentType); certain {
+		s.encoding = declared
+		if strings.HasPrefix(name, "utf-16") || name == "iso-2022-jp" { // in these, a < byte need not be a <
+			whole := io.MultiReader(bytes.NewReader(bytes.Clone(start)), s.sieve.src)
+			s.sieve.src, s.sieve.buf, s.sieve.err = transform.NewReader(whole, declared.NewDecoder()), start[:0], nil
+			s.encoding = encoding.Nop
+		}
+	}
+	return s
+}
+
+// Close releases the scanner, which must not be used again. It leaves the body open.
+func (s *Scanner) Close() {
+	if cap(s.sieve.buf) == window && s.tokenizer.Err() == nil {
+		*s = Scanner{sieve: sieve{buf: s.sieve.buf}, tokenizer: s.tokenizer}
+		scanners.Put(s)
+	}
+}
+
+// Next moves to the next link, meta, base, a, area, frame or iframe start tag outside a template,
+// or to the end of the head, which it reports as body.
+func (s *Scanner) Next() bool {
+	for {
+		var ok bool
+		if s.tag, ok = s.sieve.next(s.tag); !ok {
+			return false
+		}
+		s.parsed = false
+		switch t := s.tag; {
+		case t.name == atom.Plaintext && !t.end:
+			return false
+		case t.name == atom.Template && t.end:
+			s.templates = max(s.templates-1, 0)
+		case t.name == atom.Template:
+			s.templates++
+		case s.templates > 0:
+		case t.name == atom.Head && t.end, t.name == atom.Body && !t.end:
+			s.tag.name = atom.Body
+			return true
+		case t.end || t.raw == nil:
+		case t.name == atom.Meta:
+			s.noteCharset()
+			return true
+		case t.name == atom.Base:
+			s.noteBase()
+			return true
+		case t.name == atom.Link, t.name == atom.A, t.name == atom.Area, t.name == atom.Frame, t.name == atom.Iframe:
+			return true
+		}
+	}
+}
+
+// Tag returns the name of the current tag.
+func (s *Scanner) Tag() atom.Atom { return s.tag.name }
+
+// Err returns the error, other than the end of the page, at which reading stopped.
+func (s *Scanner) Err() error {
+	if errors.Is(s.sieve.err, io.EOF) {
+		return nil
+	}
+	return s.sieve.err
+}
+
+// Mentions reports whether the current tag may hold word, given in lower case. It is far cheaper than Attr.
+func (s *Scanner) Mentions(word string) bool {
+	raw := s.tag.raw
+	for i := range len(raw) - len(word) + 1 {
+		if lower(raw[i]) == word[0] && bytes.EqualFold(raw[i:i+len(word)], []byte(word)) {
+			return true
+		}
+	}
+	return bytes.Contains(raw, []byte("&#"))
+}
+
+// Attr returns the decoded value of the current tag's attribute, or "".
+func (s *Scanner) Attr(name string) string {
+	value, _ := s.lookupAttr(name)
+	return value
+}
+
+func (s *Scanner) lookupAttr(name string) (string, bool) {
+	if !s.parsed {
+		s.feed.Reset(s.decoded())
+		s.tokenizer.Next()
+		s.tokenizer.NextIsNotRawText()
+		s.attrs, s.parsed = s.tokenizer.Token().Attr, true
+	}
+	for _, attr := range s.attrs {
+		if attr.Key == name {
+			return attr.Val, true
+		}
+	}
+	return "", false
+}
+
+// decoded returns the current tag in UTF-8. Decoding tag by tag spares the rest of the page.
+func (s *Scanner) decoded() []byte {
+	raw := s.tag.raw
+	if !slices.ContainsFunc(raw, func(c byte) bool { return c >= utf8.RuneSelf }) {
+		return raw
+	}
+	decoded, _ := s.tagEncoding().NewDecoder().Bytes(raw) // decoders replace bad bytes and do not fail
+	return decoded
+}
+
+func (s *Scanner) tagEncoding() encoding.Encoding {
+	if s.encoding != nil {
+		return s.encoding
+	}
+	found, _, _ := charset.DetermineEncoding(s.sieve.buf[s.sieve.pos-len(s.tag.raw):], "")
+	return found
+}
+
+func (s *Scanner) noteCharset() {
+	if s.encoding == nil && s.Mentions("charset") &&
+		(s.Attr("charset") != "" || strings.EqualFold(s.Attr("http-equiv"), "content-type")) {
+		s.encoding = s.tagEncoding()
+	}
+}
+
+func (s *Scanner) noteBase() {
+	if href, ok := s.lookupAttr("href"); ok && !s.hasBase {
+		s.hasBase = true
+		if base, err := s.Resolve(href); err == nil {
+			s.base = base
+		}
+	}
+}
+
+// HasBase reports whether a base tag has been read.
+func (s *Scanner) HasBase() bool { return s.hasBase }
+
+// Resolve is the package's Resolve against the page's base. As in a browser, a query keeps the page's character set.
+func (s *Scanner) Resolve(href string) (*url.URL, error) {
+	path, query, _ := strings.Cut(href, "?")
+	if s.encoding != nil && len(href) <= MaxHref && utf8.RuneCountInString(query) != len(query) {
+		encoded, _ := s.encoding.NewEncoder().String(query)
+		href = path + "?" + escapeBytes(encoded, func(i int) bool { return encoded[i] >= utf8.RuneSelf })
+	}
+	return Resolve(s.base, href)
+}
+
+// Refresh returns the href that the current meta tag sends the reader on to, or "".
+func (s *Scanner) Refresh() string {
+	if !s.Mentions("refresh") || !strings.EqualFold(strings.TrimSpace(s.Attr("http-equiv")), "refresh") {
+		return ""
+	}
+	return RefreshTarget(s.Attr("content"))
+}
+
+// RefreshTarget returns the href in a Refresh value such as "0; url='/next'", or "".
+func RefreshTarget(value string) string {
+	value = strings.TrimSpace(value)
+	rest := strings.TrimLeft(value, "0123456789.")
+	href := strings.TrimLeft(rest, ";, \t\r\n\f")
+	if rest == value || href == rest {
+		return ""
+	}
+	if key, after, ok := strings.Cut(href, "="); ok && strings.EqualFold(strings.TrimSpace(key), "url") {
+		href = strings.TrimSpace(after)
+	}
+	if href != "" && (href[0] == '"' || href[0] == '\'') {
+		href, _, _ = strings.Cut(href[1:], href[:1])
+	}
+	return href
+}

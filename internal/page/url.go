@@ -1,0 +1,137 @@
+package page
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+)
+
+// MaxHref is the longest href that is resolved.
+const MaxHref = 8 << 10
+
+// maxAtSigns keeps the URL parser, which is quadratic in them, quick.
+const maxAtSigns = 32
+
+var (
+	errLongHref = fmt.Errorf("the URL is longer than %d bytes", MaxHref)
+	errBadURL   = errors.New("not a valid URL")
+	// ErrScheme refuses a URL such as javascript: or android-app://.
+	ErrScheme = errors.New("not an http or https URL")
+)
+
+// Resolve reads href against base, which may be nil, as a browser does.
+// The result is an http or https URL with no credentials and no fragment.
+func Resolve(base *url.URL, href string) (*url.URL, error) {
+	if len(href) > MaxHref {
+		return nil, errLongHref
+	}
+	if u := resolvePlain(base, href); u != nil {
+		return u, nil
+	}
+	return resolveAny(base, href)
+}
+
+func resolveAny(base *url.URL, href string) (*url.URL, error) {
+	if strings.Count(href, "@") > maxAtSigns {
+		return nil, errBadURL
+	}
+	var parsed *whatwg.Url
+	var err error
+	if base == nil {
+		parsed, err = whatwg.Parse(href)
+	} else {
+		parsed, err = whatwg.ParseRef(base.String(), href)
+	}
+	if err != nil {
+		return nil, errBadURL
+	}
+	u := &url.URL{Scheme: parsed.Scheme(), Host: parsed.Host(), RawQuery: parsed.Query()}
+	if u.Scheme != "http" && u.Scheme != "https" {
+		return nil, ErrScheme
+	}
+	// net/url would encode the whole path afresh, %2F included, on meeting one of these.
+	path := parsed.Pathname()
+	u.RawPath = escapeBytes(path, func(i int) bool {
+		return strings.IndexByte(`|^\`, path[i]) >= 0 || path[i] == '%' && !isEscape(path[i:])
+	})
+	u.Path = unescape(u.RawPath)
+	if !parsed.IsIPv6() && !hostBytes.hasAll(parsed.Hostname()) {
+		return nil, errBadURL // the standard lets through punctuation that no DNS name has
+	}
+	if len(u.RawPath)+len(u.RawQuery) > 3*MaxHref {
+		return nil, errLongHref
+	}
+	return u, nil
+}
+
+// resolvePlain resolves an href that needs no clean-up at a thirtieth of the full parser's cost, and returns nil for any other.
+func resolvePlain(base *url.URL, href string) *url.URL {
+	path, query, _ := strings.Cut(href, "?")
+	scheme, rest, absolute := strings.Cut(path, "//")
+	var u url.URL
+	switch {
+	case absolute && (scheme == "https:" || scheme == "http:" || scheme == "" && base != nil):
+		if u.Scheme = strings.TrimSuffix(scheme, ":"); scheme == "" {
+			u.Scheme = base.Scheme
+		}
+		u.Host, path = rest, "/"
+		if i := strings.IndexByte(rest, '/'); i >= 0 {
+			u.Host, path = rest[:i], rest[i:]
+		}
+		if !IsPlainHost(u.Host) {
+			return nil
+		}
+	case base == nil || path == "":
+		return nil
+	default:
+		u.Scheme, u.Host = base.Scheme, base.Host
+		if path[0] != '/' {
+			directory := base.EscapedPath()
+			path = directory[:strings.LastIndexByte(directory, '/')+1] + path
+		}
+	}
+	if path[0] != '/' || len(path) > MaxHref || !pathBytes.hasAll(path) || strings.Contains(path, "/.") || !queryBytes.hasAll(query) {
+		return nil
+	}
+	u.Path, u.RawQuery = path, query
+	return new(u)
+}
+
+// IsPlainHost reports whether host is a name that URL parsing would leave as it is.
+func IsPlainHost(host string) bool {
+	lastLabel := host[strings.LastIndexByte(host, '.')+1:]
+	return lastLabel != "" && isLetter(lastLabel[0]) && hostBytes.hasAll(host) && !strings.Contains(host, "xn--")
+}
+
+type byteSet [256]bool
+
+const (
+	lowerAndDigits = "abcdefghijklmnopqrstuvwxyz0123456789"
+	unreserved     = lowerAndDigits + "ABCDEFGHIJKLMNOPQRSTUVWXYZ-._~"
+)
+
+var (
+	hostBytes  = newByteSet(lowerAndDigits + "-._")
+	pathBytes  = newByteSet(unreserved + "/")
+	queryBytes = newByteSet(unreserved + "/=&%+,:")
+)
+
+func newByteSet(members string) *byteSet {
+	var set byteSet
+	for i := range len(members) {
+		set[members[i]] = true
+	}
+	return &set
+}
+
+func (set *byteSet) hasAll(text string) bool {
+	for i := range len(text) {
+		if !set[text[i]] {
+			return false
+		}
+	}
+	return true
+}

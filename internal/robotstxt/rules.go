@@ -1,0 +1,150 @@
+// Package robotstxt evaluates a robots.txt file (RFC 9309) for one agent.
+package robotstxt
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// MaxBytes is how much of a file robots read.
+const MaxBytes = 500 << 10
+
+// Rules are the lines of a file that bind one agent. The zero value allows everything. They are safe to share.
+type Rules struct {
+	patterns string // canonical, end to end, so that rules take no more room than their file
+	rules    []rule
+}
+
+type rule struct {
+	end  uint32 // of its pattern in patterns
+	line int32  // negative for a disallow
+}
+
+// A Verdict says whether a path may be fetched, and by which line.
+type Verdict struct {
+	Allowed bool
+	Line    int // 0 if no rule applies
+	pattern string
+}
+
+func (v Verdict) String() string {
+	switch {
+	case v.Line == 0:
+		return "no rule applies"
+	case v.Allowed:
+		return fmt.Sprintf("line %d, %q", v.Line, "Allow: "+v.pattern)
+	}
+	return fmt.Sprintf("line %d, %q", v.Line, "Disallow: "+v.pattern)
+}
+
+// Parse returns the rules of the groups that name agent or, if none does, of those for *.
+// Of a file longer than MaxBytes, the whole lines before the limit count.
+func Parse(file []byte, agent string) Rules {
+	c := collector{agent: agent, patterns: make([]byte, 0, min(len(file), 2<<10))}
+	Scan(file, c.add)
+	return Rules{string(c.patterns), slices.Clip(c.rules)}
+}
+
+// Size returns the memory that r holds, in bytes.
+func (r Rules) Size() int { return len(r.patterns) + 8*len(r.rules) }
+
+// Check judges a path and query as they go on the wire. The longest rule wins, and an allow wins a tie.
+func (r Rules) Check(requestURI string) Verdict {
+	verdict := Verdict{Allowed: true}
+	if len(r.rules) == 0 || requestURI == "/robots.txt" {
+		return verdict
+	}
+	path := string(appendCanonical(nil, requestURI, false))
+	longest, start := 0, uint32(0)
+	for _, rule := range r.rules {
+		pattern := r.patterns[start:rule.end]
+		start = rule.end
+		if !matches(path, pattern) {
+			continue
+		}
+		if n := encodedLength(pattern); n > longest || n == longest && rule.line > 0 {
+			longest, verdict = n, Verdict{rule.line > 0, int(max(rule.line, -rule.line)), pattern}
+		}
+	}
+	return verdict
+}
+
+// matches takes the leftmost place for each piece between stars, which never needs to backtrack.
+func matches(path, pattern string) bool {
+	pattern, anchored := strings.CutSuffix(pattern, "$")
+	piece, pattern, more := strings.Cut(pattern, "*")
+	path, ok := strings.CutPrefix(path, piece)
+	if !more {
+		return ok && (!anchored || path == "")
+	}
+	for ok && more {
+		if piece, pattern, more = strings.Cut(pattern, "*"); !more && anchored {
+			return strings.HasSuffix(path, piece)
+		}
+		_, path, ok = strings.Cut(path, piece)
+	}
+	return ok
+}
+
+// IsToken reports whether agent can be named in a User-agent line.
+func IsToken(agent string) bool { return agent != "" && token(agent) == agent }
+
+func token(value string) string {
+	end := strings.IndexFunc(value, func(r rune) bool {
+		return (r|0x20 < 'a' || r|0x20 > 'z') && (r < '0' || r > '9') && r != '-' && r != '_' && r != '.'
+	})
+	if end < 0 {
+		return value
+	}
+	return value[:end]
+}
+
+// A collector gathers one agent's rules as the parser reports lines.
+type collector struct {
+	agent    string
+	patterns []byte
+	rules    []rule
+	named    bool // some group names the agent, so those for * do not count
+	applies  bool // to the current group
+	inRules  bool
+}
+
+func (c *collector) add(line Line) {
+	if line.Key == UserAgent {
+		if c.inRules {
+			c.applies, c.inRules = false, false
+		}
+		switch {
+		case strings.EqualFold(token(line.Value), c.agent):
+			if !c.named {
+				c.patterns, c.rules = c.patterns[:0], c.rules[:0]
+			}
+			c.named, c.applies = true, true
+		case !c.named && (line.Value == "*" || strings.HasPrefix(line.Value, "* ") || strings.HasPrefix(line.Value, "*\t")):
+			c.applies = true
+		}
+		return
+	}
+	if line.Key == Other {
+		return
+	}
+	c.inRules = true
+	if !c.applies || line.Value == "" {
+		return
+	}
+	number := int32(line.Number)
+	if line.Key == Disallow {
+		number = -number
+	}
+	c.addRule(line.Value, number)
+	// Allowing a folder's index page allows the folder's own URL, as it does for Google.
+	if folder := strings.LastIndexByte(line.Value, '/') + 1; line.Key == Allow && strings.HasPrefix(line.Value[folder:], "index.htm") {
+		c.addRule(line.Value[:folder]+"$", number)
+	}
+}
+
+func (c *collector) addRule(pattern string, line int32) {
+	c.patterns = appendCanonical(c.patterns, pattern, true)
+	c.rules = append(c.rules, rule{uint32(len(c.patterns)), line})
+}

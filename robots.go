@@ -1,0 +1,158 @@
+package favicon
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/favicon/favicon/internal/robotstxt"
+	"github.com/favicon/favicon/internal/wire"
+)
+
+const robotsPath = "/robots.txt"
+
+// A robotsFile is what asking an origin for its robots.txt showed.
+type robotsFile struct {
+	rules robotstxt.Rules
+	found bool  // the site has one
+	err   error // it could not be read, so nothing is allowed
+}
+
+func (f *robotsFile) check(u *url.URL) (robotstxt.Verdict, error) {
+	if f.err != nil {
+		return robotstxt.Verdict{}, f.err
+	}
+	verdict := f.rules.Check(u.RequestURI())
+	if !verdict.Allowed {
+		return verdict, fmt.Errorf("%w: %v (Policy.Robots)", ErrDisallowed, verdict)
+	}
+	return verdict, nil
+}
+
+// permit returns why robots.txt does not let the robot ask for u, if it governs that kind of request.
+func (s *session) permit(kind StepKind, u *url.URL) error {
+	if s.policy.Robots == RobotsIgnore || s.policy.Robots == RobotsPages && kind == StepIcon {
+		return nil
+	}
+	verdict, err := s.robotsOf(originOf(u)).check(u)
+	switch {
+	case err == nil:
+		s.note(StepPermission, u, 0, func() string { return "allowed by robots.txt: " + verdict.String() })
+	case errors.Is(err, ErrDisallowed):
+		s.passOver(StepPermission, u.String(), 0, err)
+	}
+	return err
+}
+
+// robotsOf asks o for its robots.txt, unless that has been done. The answer also stands for each origin whose
+// robots.txt the redirects pass through.
+func (s *session) robotsOf(o origin) *robotsFile {
+	var file *robotsFile
+	var covered []origin
+	if file = s.robots.get(o); file != nil {
+		return file
+	}
+	resp, at, err := s.follow(request{kind: StepRobots, url: o.at(robotsPath), admit: func(hop *url.URL) error {
+		if hop.Path != robotsPath || hop.RawQuery != "" {
+			return nil
+		}
+		if file = s.robots.get(originOf(hop)); file != nil {
+			return errAskedBefore
+		}
+		covered = append(covered, originOf(hop))
+		return nil
+	}})
+	if file == nil {
+		file = s.readRobots(resp, at, err)
+	}
+	for _, o := range covered {
+		s.robots.put(o, file)
+	}
+	return file
+}
+
+// readRobots applies the status rules of RFC 9309, section 2.3.1.
+func (s *session) readRobots(resp *wire.Response, at *url.URL, err error) *robotsFile {
+	var status int
+	if err == nil {
+		status = resp.StatusCode
+	}
+	switch {
+	case status/100 == 2:
+		var body []byte
+		if body, err = readUpTo(resp, robotstxt.MaxBytes+1); err == nil {
+			s.note(StepRobots, at, status, func() string { return fmt.Sprintf("read %d bytes", len(body)) })
+			return &robotsFile{rules: robotstxt.Parse(body, s.policy.Agent), found: true}
+		}
+	case statusError(status).temporary():
+		s.passOver(StepRobots, at.String(), status, statusError(status))
+		return &robotsFile{err: fmt.Errorf("%w, which answers with %w", ErrDisallowed, statusError(status))}
+	case err == nil || errors.Is(err, errRedirects):
+		s.note(StepRobots, at, status, func() string { return "there is none, so everything is allowed" })
+		return &robotsFile{}
+	}
+	s.passOver(StepRobots, at.String(), status, err)
+	if errors.Is(err, wire.ErrNoConnection) || errors.Is(err, ErrPrivateAddress) {
+		return &robotsFile{err: err}
+	}
+	return &robotsFile{err: fmt.Errorf("robots.txt could not be read: %w", err)}
+}
+
+// How many bytes of rules are remembered. A lookup has room for one file of the largest size.
+const (
+	lookupRobotsBudget = robotstxt.MaxBytes + 64<<10
+	clientRobotsBudget = 32 << 20
+)
+
+// A robotsCache remembers files by origin, and forgets the oldest to stay within its budget.
+type robotsCache struct {
+	budget int
+
+	mu      sync.Mutex
+	entries map[origin]*robotsEntry
+	queue   []*robotsEntry
+	size    int
+}
+
+type robotsEntry struct {
+	origin  origin
+	file    *robotsFile
+	size    int
+	expires time.Time
+}
+
+func (c *robotsCache) get(o origin) *robotsFile {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if entry := c.entries[o]; entry != nil && time.Now().Before(entry.expires) {
+		return entry.file
+	}
+	return nil
+}
+
+func (c *robotsCache) put(o origin, file *robotsFile) {
+	const overhead = 512
+	entry := &robotsEntry{o, file, overhead + file.rules.Size(), time.Now().Add(time.Hour)}
+	if file.err != nil {
+		entry.expires = time.Now().Add(time.Minute)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if n := len(c.queue); n > 0 && c.queue[n-1].file == file {
+		entry.size, c.queue[n-1].size = c.queue[n-1].size, overhead // the newest holder of a shared file pays for it
+		c.size += overhead - entry.size
+	}
+	for c.size += entry.size; c.size > c.budget && len(c.queue) > 0 && c.queue[0].file != file; {
+		oldest := c.queue[0]
+		if c.entries[oldest.origin] == oldest {
+			delete(c.entries, oldest.origin)
+		}
+		c.queue[0], c.queue, c.size = nil, c.queue[1:], c.size-oldest.size
+	}
+	if c.entries == nil {
+		c.entries = map[origin]*robotsEntry{}
+	}
+	c.entries[o], c.queue = entry, append(c.queue, entry)
+}

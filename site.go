@@ -1,0 +1,192 @@
+package favicon
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/favicon/favicon/internal/netguard"
+	"github.com/favicon/favicon/internal/page"
+)
+
+// Domain returns the registered domain of a domain, host or URL: "google.com" for "https://mail.google.com/x".
+// It is [Policy.Site] for the default Policy.
+func Domain(site string) (string, error) { return Policy{}.Site(site) }
+
+// Site returns the canonical name of ref under p.Scope, which is the key to store its icon under.
+// Looking up the name is the same as looking up ref. An error matches [ErrInvalidSite].
+func (p Policy) Site(ref string) (string, error) {
+	t, err := p.parseSite(ref)
+	if err != nil {
+		return "", invalid(ref, err)
+	}
+	return t.String(), nil
+}
+
+// A target is a site as a lookup starts on it.
+type target struct {
+	scheme string   // set only where the site's name keeps it
+	host   string   // with its port, if the name keeps that
+	page   *url.URL // under ScopePage
+	local  bool     // an IP address or local name under AllowPrivate
+}
+
+func (t target) String() string {
+	switch {
+	case t.page != nil:
+		return t.page.String()
+	case t.scheme != "":
+		return t.scheme + "://" + t.host
+	}
+	return t.host
+}
+
+func (t target) schemes() []string {
+	switch {
+	case t.local && t.scheme != "":
+		return []string{t.scheme}
+	case t.scheme == "http":
+		return []string{"http", "https"}
+	}
+	return []string{"https", "http"}
+}
+
+// hosts returns the host and, for a registered domain, its www.
+func (t target) hosts() []string {
+	_, literal := netguard.Literal(t.host)
+	if t.local || literal || strings.ContainsAny(t.host, ":[") || registeredDomain(t.host) != t.host || strings.HasPrefix(t.host, "www.") {
+		return []string{t.host}
+	}
+	return []string{t.host, "www." + t.host}
+}
+
+func (t target) start(scheme, host string) *url.URL {
+	u := url.URL{Path: "/"}
+	if t.page != nil {
+		u = *t.page
+	}
+	u.Scheme, u.Host = scheme, host
+	return &u
+}
+
+var (
+	errEmptySite = errors.New("it is empty")
+	errBadName   = errors.New("not a valid host name")
+)
+
+func (p *Policy) parseSite(ref string) (target, error) {
+	scheme, rest, err := splitScheme(ref)
+	if err != nil {
+		return target{}, err
+	}
+	t := target{scheme: scheme}
+	if p.Scope != ScopePage {
+		rest = rest[:authorityEnd(rest)] // so a referrer's path may be of any length
+	}
+	name, port := rest, ""
+	if t.host = rest; p.Scope == ScopePage || !page.IsPlainHost(rest) {
+		u, err := page.Resolve(nil, cmp.Or(scheme, "https")+"://"+rest)
+		if err != nil {
+			return target{}, err
+		}
+		name, port = strings.TrimSuffix(u.Hostname(), "."), u.Port()
+		if port == "80" && scheme == "" { // as in an address bar
+			port, t.scheme = "", "http"
+		}
+		if t.host = name; strings.Contains(name, ":") {
+			t.host = "[" + name + "]"
+		}
+		if p.Scope == ScopePage {
+			t.page = u
+		}
+	}
+	_, literal := netguard.Literal(name)
+	if !literal && !isDNSName(name) {
+		return target{}, errBadName
+	}
+	t.local = p.AllowPrivate && (literal || netguard.IsLocalName(name))
+	if p.Scope == ScopeDomain && !t.local {
+		port = ""
+	}
+	if !p.AllowPrivate {
+		if err := netguard.CheckHost(name, port); err != nil {
+			return target{}, err
+		}
+	}
+	if p.Scope == ScopeDomain && !t.local && !literal {
+		t.host = registeredDomain(name)
+	}
+	if port != "" {
+		t.host += ":" + port
+	}
+	switch {
+	case t.page != nil:
+		if t.local {
+			t.scheme = cmp.Or(t.scheme, "http") // a page's name needs one scheme, and this is a browser's
+		}
+		t.page = t.start(cmp.Or(t.scheme, "https"), t.host)
+	case !t.local && port == "":
+		t.scheme = ""
+	case !t.local && t.scheme == "https" && port != "80":
+		t.scheme = "" // it is tried first anyway
+	}
+	return t, nil
+}
+
+// splitScheme reads input as an address bar does: the scheme is optional, and host:port is not one.
+func splitScheme(ref string) (scheme, rest string, err error) {
+	rest = strings.TrimFunc(ref, func(r rune) bool {
+		return r <= ' ' || r > unicode.MaxASCII && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r))
+	})
+	if rest == "" {
+		return "", "", errEmptySite
+	}
+	before, after, found := strings.Cut(rest[:authorityEnd(rest)], ":")
+	switch isPort := strings.Trim(after, "0123456789") == "" && (after != "" || !strings.HasPrefix(rest[len(before):], "://")); {
+	case !found || rest[0] == '[':
+		if rest[0] == '/' && !strings.HasPrefix(rest, "//") {
+			return "", "", errBadName
+		}
+		return "", strings.TrimLeft(rest, "/"), nil
+	case strings.EqualFold(before, "https"):
+		scheme = "https"
+	case strings.EqualFold(before, "http"):
+		scheme = "http"
+	case isPort && (after != "" || strings.Contains(before, ".")):
+		return "", rest, nil
+	default:
+		return "", "", page.ErrScheme
+	}
+	return scheme, strings.TrimLeft(rest[len(before)+1:], `/\`), nil
+}
+
+func authorityEnd(rest string) int {
+	for i := range len(rest) {
+		if c := rest[i]; c == '/' || c == '?' || c == '#' || c == '\\' {
+			return i
+		}
+	}
+	return len(rest)
+}
+
+func isDNSName(name string) bool {
+	for label := range strings.SplitSeq(name, ".") {
+		if label == "" || len(label) > 63 {
+			return false
+		}
+	}
+	return len(name) <= 253
+}
+
+// registeredDomain returns name itself if it is a public suffix, which may be a site too, or an IP address.
+func registeredDomain(name string) string {
+	suffix, _ := publicsuffix.PublicSuffix(name)
+	if _, literal := netguard.Literal(name); literal || len(suffix) >= len(name) {
+		return name
+	}
+	return name[strings.LastIndexByte(name[:len(name)-len(suffix)-1], '.')+1:]
+}
