@@ -1,0 +1,130 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/favicon/favicon"
+	"github.com/favicon/favicon/internal/bot"
+	"github.com/favicon/favicon/internal/imaging"
+	"github.com/favicon/favicon/internal/wire"
+)
+
+var flagNames = strings.NewReplacer(
+	"Policy.AllowPrivate", "--allow-private", "Policy.Agent", "--agent", "Policy.UserAgent", "--user-agent",
+	"Policy.Robots", "--robots", "Policy.Sources", "--sources", "Policy.SameDomain", "--same-domain",
+	"Policy.Formats", "--formats", "Policy.MaxBytes", "--max-bytes", "Policy.Size", "--size",
+	"Policy.Timeout", "--timeout", "Policy.ViaProxy", "--proxy",
+)
+
+var (
+	robotsModes = map[string]favicon.RobotsMode{"pages": favicon.RobotsPages, "all": favicon.RobotsAll, "ignore": favicon.RobotsIgnore}
+	scopes      = map[string]favicon.Scope{"domain": favicon.ScopeDomain, "host": favicon.ScopeHost, "page": favicon.ScopePage}
+	formats     = map[string]favicon.Format{
+		"png": favicon.FormatPNG, "ico": favicon.FormatICO, "gif": favicon.FormatGIF, "jpeg": favicon.FormatJPEG,
+		"webp": favicon.FormatWebP, "bmp": favicon.FormatBMP, "svg": favicon.FormatSVG,
+	}
+)
+
+// policyFlags are the flags of every command that visits sites.
+type policyFlags struct {
+	cmd              *cobra.Command
+	given            favicon.Policy
+	strict           bool
+	robots, scope    string
+	sources, formats []string
+	proxy            string
+}
+
+func addPolicyFlags(cmd *cobra.Command) *policyFlags {
+	f, flags := &policyFlags{cmd: cmd}, cmd.Flags()
+	flags.BoolVar(&f.strict, "strict", false, "as a public index: --robots all --sources root,link --same-domain")
+	flags.StringVar(&f.given.Agent, "agent", bot.Agent, "the robot's `token` in robots.txt")
+	flags.StringVar(&f.given.UserAgent, "user-agent", "", "the User-Agent `header` (default: names the agent and its page)")
+	flags.StringVar(&f.robots, "robots", "pages", "what robots.txt governs: `pages|all|ignore`")
+	flags.StringVar(&f.scope, "scope", "domain", "how much of a URL names its site: `domain|host|page`")
+	flags.StringSliceVar(&f.sources, "sources", []string{"link", "root"}, "where to look, in order: a `list` of link, root, manifest, touch")
+	flags.StringSliceVar(&f.formats, "formats", []string{"png", "ico", "gif", "jpeg", "webp"}, "accepted formats: a `list` that may also hold bmp and svg")
+	flags.BoolVar(&f.given.SameDomain, "same-domain", false, "take icons only from the page's registered domain")
+	flags.Int64Var(&f.given.MaxBytes, "max-bytes", 102400, "the largest icon file")
+	flags.IntVar(&f.given.Size, "size", 32, "the wanted edge in `pixels`")
+	flags.DurationVar(&f.given.Timeout, "timeout", 30*time.Second, "for one whole lookup")
+	flags.BoolVar(&f.given.AllowPrivate, "allow-private", false, "also reach loopback and private addresses")
+	flags.StringVar(&f.proxy, "proxy", "", "the `URL` of an egress proxy, which must itself refuse private addresses")
+	return f
+}
+
+// resolve returns the policy, and a client that is nil unless there is a proxy. Its errors are bad input.
+func (f *policyFlags) resolve() (favicon.Policy, *http.Client, error) {
+	p, err := f.policy()
+	if err != nil {
+		return p, nil, badInput(err)
+	}
+	if f.proxy == "" {
+		return p, nil, nil
+	}
+	if !strings.Contains(f.proxy, "://") {
+		f.proxy = "http://" + f.proxy
+	}
+	proxy, err := url.Parse(f.proxy)
+	if err != nil || proxy.Host == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, proxy.Scheme) {
+		return p, nil, badInput(errors.New("--proxy needs a URL such as http://proxy.example.com:3128 or socks5://localhost:1080"))
+	}
+	transport := wire.NewTransport(context.Background(), true) // it dials only the proxy
+	transport.Proxy, p.ViaProxy = http.ProxyURL(proxy), true
+	return p, &http.Client{Transport: transport}, nil
+}
+
+func (f *policyFlags) policy() (favicon.Policy, error) {
+	p := f.given
+	var errRobots, errScope error
+	p.Robots, errRobots = choose("robots", f.robots, robotsModes)
+	p.Scope, errScope = choose("scope", f.scope, scopes)
+	for _, name := range f.sources {
+		p.Sources = append(p.Sources, favicon.Source(strings.ToLower(strings.TrimSpace(name))))
+	}
+	for _, name := range f.formats {
+		if format := favicon.Format(name); slices.Contains(slices.Collect(maps.Values(formats)), format) {
+			p.Formats = append(p.Formats, format)
+			continue
+		}
+		format, err := choose("formats", strings.Replace(name, "jpg", "jpeg", 1), formats)
+		if err != nil {
+			return p, err
+		}
+		p.Formats = append(p.Formats, format)
+	}
+	if strict, changed := favicon.StrictPolicy(), f.cmd.Flags().Changed; f.strict {
+		if !changed("robots") {
+			p.Robots = strict.Robots
+		}
+		if !changed("sources") {
+			p.Sources = strict.Sources
+		}
+		if !changed("same-domain") {
+			p.SameDomain = strict.SameDomain
+		}
+	}
+	if p.Size < 1 || p.Size > imaging.MaxEdge {
+		return p, fmt.Errorf("--size must be from 1 to %d", imaging.MaxEdge)
+	}
+	return p, cmp.Or(errRobots, errScope, p.Validate())
+}
+
+func choose[T any](flag, name string, choices map[string]T) (T, error) {
+	choice, ok := choices[strings.ToLower(strings.TrimSpace(name))]
+	if !ok {
+		return choice, fmt.Errorf("--%s %q is not one of %s", flag, name, strings.Join(slices.Sorted(maps.Keys(choices)), ", "))
+	}
+	return choice, nil
+}
