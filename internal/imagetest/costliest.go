@@ -3,6 +3,7 @@ package imagetest
 import (
 	"bytes"
 	"maps"
+	"math/bits"
 	"slices"
 	"sync"
 )
@@ -10,7 +11,7 @@ import (
 const maxEdge = 4096
 
 // Costliest returns, by name, files of at most 102,400 bytes that take the most memory and time to
-// check. Most are valid icons; those past a limit on decoding have names that start with "refused".
+// check. Most are valid icons; the others have names that start with "refused".
 // Callers must not change the bytes.
 func Costliest() map[string][]byte { return maps.Clone(costliest()) }
 
@@ -25,20 +26,20 @@ var costliest = sync.OnceValue(func() map[string][]byte {
 		return ICOOfFrames(frames...)
 	}
 	return map[string][]byte{
-		"16-bit interlaced PNG":         PNGOfChunks(PNGHeader(maxEdge, maxEdge, 16, gray, 1), PNGChunk("tRNS", []byte{0, 1}), interlaced(2)),
-		"refused blank PNG":             PNGOfChunks(PNGHeader(maxEdge, maxEdge, 16, grayAlpha, 1), interlaced(4)),
-		"GIF":                           GIF(maxEdge, "costly"),
-		"lossless WebP":                 flatWebP(),
-		"WebP of many codes":            manyCodesWebP(256),
-		"large WebP of many codes":      manyCodesWebP(maxEdge),
-		"progressive JPEG":              progressiveJPEG(maxEdge, []byte{0x22, 0x11, 0x11}, 3),
-		"progressive CMYK JPEG":         progressiveJPEG(2304, []byte{0x11, 0x11, 0x11, 0x11}, 4),
-		"many-scan JPEG":                progressiveJPEG(maxEdge, []byte{0x11}, 16),
-		"refused progressive CMYK JPEG": progressiveJPEG(maxEdge, []byte{0x11, 0x11, 0x11, 0x11}, 4),
-		"refused many-scan JPEG":        progressiveJPEG(maxEdge, []byte{0x11}, 2500),
-		"run-length BMP":                sparseBMP(),
-		"many-frame ICO":                repeated(Bomb(maxEdge)),
-		"refused ICO of blank frames":   repeated(blankBits),
+		"16-bit interlaced PNG":            PNGOfChunks(PNGHeader(maxEdge, maxEdge, 16, gray, 1), PNGChunk("tRNS", []byte{0, 1}), interlaced(2)),
+		"refused blank PNG":                PNGOfChunks(PNGHeader(maxEdge, maxEdge, 16, grayAlpha, 1), interlaced(4)),
+		"GIF":                              GIF(maxEdge, "costly"),
+		"lossless WebP":                    flatWebP(),
+		"refused WebP of many codes":       manyCodesWebP(256),
+		"refused large WebP of many codes": manyCodesWebP(maxEdge),
+		"progressive JPEG":                 progressiveJPEG(maxEdge, []byte{0x22, 0x11, 0x11}, 3),
+		"progressive CMYK JPEG":            progressiveJPEG(2304, []byte{0x11, 0x11, 0x11, 0x11}, 4),
+		"many-scan JPEG":                   progressiveJPEG(maxEdge, []byte{0x11}, 16),
+		"refused progressive CMYK JPEG":    progressiveJPEG(maxEdge, []byte{0x11, 0x11, 0x11, 0x11}, 4),
+		"refused many-scan JPEG":           progressiveJPEG(maxEdge, []byte{0x11}, 2500),
+		"run-length BMP":                   sparseBMP(),
+		"many-frame ICO":                   repeated(Bomb(maxEdge)),
+		"refused ICO of blank frames":      repeated(blankBits),
 		"deep SVG": slices.Concat([]byte(`<svg xmlns="http://www.w3.org/2000/svg">`),
 			bytes.Repeat([]byte("<g>"), 14000), bytes.Repeat([]byte("</g>"), 14000), []byte("</svg>")),
 	}
@@ -62,24 +63,31 @@ func flatWebP() []byte {
 	return WebPOfChunks(WebPChunk("VP8L", w.bytes))
 }
 
-// manyCodesWebP declares 999 groups of codes, each of which a decoder builds into a large tree.
+// manyCodesWebP has as many groups of codes as decoders accept, and each is built into large trees.
+// Its 64 x 64 tiles use the groups in turn. Size is a power of two from 256 up.
 func manyCodesWebP(size int) []byte {
-	const last = 998
+	const groups, tiles = 2600, 64
 	w := losslessHeader(size)
-	w.write(0, 1)        // no transform
-	w.write(11<<1|1, 5)  // the largest colour cache
-	w.write(0b0_0001, 5) // 4 x 4 tiles choose their group, in an image with no colour cache
-	for _, symbol := range []byte{last & 0xff, last >> 8, 0, 0, 0} {
-		w.simpleCode(symbol, symbol)
+	w.write(0, 1)                                             // no transform
+	w.write(11<<1|1, 5)                                       // the largest colour cache
+	w.write((bits.TrailingZeros(uint(size/tiles))-2)<<1|1, 5) // the tiles' size; their image has no colour cache
+	w.evenCode(8, 11)
+	w.evenCode(8, 11)
+	for range 3 {
+		w.simpleCode(0, 0)
 	}
-	for range last {
+	for tile := range tiles * tiles {
+		w.write(int(bits.Reverse8(byte(tile%groups))), 8)
+		w.write(int(bits.Reverse8(byte(tile%groups>>8))), 8)
+	}
+	// The trees are paid for before any pixel is read, so the file need not have room for the pixels.
+	for range groups {
 		w.evenCode(11, 14)
 		for range 3 {
 			w.evenCode(8, 11)
 		}
 		w.simpleCode(0, 0)
 	}
-	w.solid()
 	return WebPOfChunks(WebPChunk("VP8L", w.bytes))
 }
 

@@ -59,7 +59,7 @@ func readICOBitmap(data []byte, allThere bool) frame {
 func (b *bitmap) frame() frame {
 	f := frame{width: b.width, height: b.height, draw: b.draw}
 	if b.runLengthEncoded() {
-		f.memory = 4 * f.area()
+		f.cost.bytes = 4 * f.area()
 	}
 	return f
 }

@@ -19,36 +19,57 @@ const (
 var (
 	smallBudget  = semaphore.NewWeighted(16 * smallDecode)
 	mediumBudget = semaphore.NewWeighted(2 * mediumDecode)
-	largeBudget  = semaphore.NewWeighted(largeDecode)
+	largeBudget  = semaphore.NewWeighted(largeDecode + 2*mediumDecode)
+
+	// Decodes that are sure to be large queue here first. That keeps largeBudget's queue short, and part
+	// of it free, for small pictures that are large only in their worst case.
+	largeQueue = semaphore.NewWeighted(largeDecode)
 )
 
-// withMemory runs decode once there is room for the bytes that it will allocate.
-// One that needs more than largeDecode runs with no other large one beside it.
-func withMemory(ctx context.Context, bytes int64, decode func() error) error {
-	budget := largeBudget
+// A cost is the memory that a decode allocates.
+type cost struct {
+	bytes int64 // as the header shows
+	risk  int64 // what a file made to do harm can add
+}
+
+// withMemory runs decode once there is room for it. One that may need more than largeDecode runs with
+// no other such one beside it.
+func withMemory(ctx context.Context, c cost, decode func() error) error {
+	share := min(c.bytes+c.risk, largeDecode)
 	switch {
-	case bytes <= smallDecode:
-		budget = smallBudget
-	case bytes <= mediumDecode:
-		budget = mediumBudget
+	case share <= smallDecode:
+		return holding(ctx, smallBudget, share, decode)
+	case share <= mediumDecode:
+		return holding(ctx, mediumBudget, share, decode)
 	}
-	share := min(bytes, largeDecode)
+	large := func() error {
+		return holding(ctx, largeBudget, share, func() error { return reclaiming(share, decode) })
+	}
+	if c.bytes <= mediumDecode {
+		return large()
+	}
+	return holding(ctx, largeQueue, share, large)
+}
+
+func holding(ctx context.Context, budget *semaphore.Weighted, share int64, run func() error) error {
 	if err := budget.Acquire(ctx, share); err != nil {
 		return err
 	}
 	defer budget.Release(share)
-	if bytes > largeDecode/4 {
-		defer reclaim(bytes)
-	}
-	return decode()
+	return run()
 }
 
-// reclaim collects what a large decode left before the next one starts; otherwise the heap grows to
-// several times the budget. Where the garbage is a small part of the heap, a collection is not worth its cost.
-func reclaim(garbage int64) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	if live[0].Value.Uint64() < 8*uint64(garbage) {
+// reclaiming collects what a large decode left before the next one starts; otherwise the heap grows to
+// several times the budget. Where the garbage is a small part of the heap, that is not worth a collection.
+func reclaiming(share int64, decode func() error) error {
+	heap := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	metrics.Read(heap)
+	before := heap[0].Value.Uint64()
+	err := decode()
+	metrics.Read(heap)
+	garbage := min(heap[0].Value.Uint64()-before, uint64(share))
+	if garbage > mediumDecode && garbage > heap[1].Value.Uint64()/8 {
 		runtime.GC()
 	}
+	return err
 }

@@ -46,31 +46,45 @@ var chromaShifts = [...]image.Point{
 	image.YCbCrSubsampleRatio410: {2, 1},
 }
 
-// convertRow interpolates halved chroma as browsers do. Repeating it, as package image does, leaves
-// blocks of colour that are plain to see at an icon's size.
 func (r *ycbcrRange) convertRow(dst []byte, img *image.YCbCr, y int) {
-	shift := chromaShifts[img.SubsampleRatio]
-	nearRow, farRow := chromaPair(y, img.Rect.Dy(), shift.Y)
-	nearRow, farRow = nearRow*img.CStride, farRow*img.CStride
-	width := len(dst) / 4
-	for x, luma := range img.Y[y*img.YStride:][:width] {
-		near, far := chromaPair(x, width, shift.X)
-		blend := func(plane []byte) int32 {
-			sides := int32(plane[nearRow+far]) + int32(plane[farRow+near])
-			return (9*int32(plane[nearRow+near])+3*sides+int32(plane[farRow+far])+8)>>4 - 128
-		}
-		l, cb, cr := (int32(luma)-r.black)*r.luma+1<<15, blend(img.Cb), blend(img.Cr)
-		le.PutUint32(dst[4*x:], rgba(toByte(l+r.crRed*cr), toByte(l-r.cbGreen*cb-r.crGreen*cr), toByte(l+r.cbBlue*cb), 0xff))
+	stretchChroma(dst[1:], img.Cb, img, y)
+	stretchChroma(dst[2:], img.Cr, img, y)
+	k := *r
+	for x, luma := range img.Y[y*img.YStride:][:len(dst)/4] {
+		pixel := dst[4*x:][:4]
+		l, cb, cr := (int32(luma)-k.black)*k.luma+1<<15, int32(pixel[1])-128, int32(pixel[2])-128
+		le.PutUint32(pixel, rgba(toByte(l+k.crRed*cr), toByte(l-k.cbGreen*cb-k.crGreen*cr), toByte(l+k.cbBlue*cb), 0xff))
 	}
 }
 
-// chromaPair returns the two chroma samples nearest to the ith of n pixels along one axis.
-func chromaPair(i, n, shift int) (near, far int) {
-	near = i >> (shift & 3)
-	if shift != 1 {
-		return near, near
+// stretchChroma writes a plane's value for each pixel of row y to every fourth byte of dst. It interpolates
+// halved chroma as browsers do; repeating it, as package image does, leaves blocks that show at an icon's size.
+func stretchChroma(dst, plane []byte, img *image.YCbCr, y int) {
+	shift, size := chromaShifts[img.SubsampleRatio], img.Rect.Size()
+	nearY := y >> shift.Y
+	farY := nearY
+	if shift.Y == 1 && shift.X < 2 {
+		farY = min(max(nearY+2*(y&1)-1, 0), (size.Y-1)/2)
 	}
-	return near, min(max(near+2*(i&1)-1, 0), (n-1)>>1)
+	near, far := plane[nearY*img.CStride:], plane[farY*img.CStride:]
+	column := func(i int) int { return 3*int(near[i]) + int(far[i]) }
+	if shift.X != 1 {
+		for x := range size.X {
+			dst[4*x] = byte((column(x>>(shift.X&3)) + 2) >> 2)
+		}
+		return
+	}
+	// Each pair of neighbouring samples gives the two pixels between them; the edges have only one sample.
+	left := column(0)
+	dst[0] = byte((left + 2) >> 2)
+	for x := 2; x < size.X; x += 2 {
+		right := column(x >> 1)
+		dst[4*x-4], dst[4*x] = byte((3*left+right+8)>>4), byte((left+3*right+8)>>4)
+		left = right
+	}
+	if size.X%2 == 0 {
+		dst[4*size.X-4] = byte((left + 2) >> 2)
+	}
 }
 
 func toByte(fixed int32) byte { return byte(min(max(fixed>>16, 0), 0xff)) }

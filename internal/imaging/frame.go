@@ -2,6 +2,7 @@ package imaging
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"image"
 )
@@ -10,10 +11,14 @@ import (
 type frame struct {
 	width, height int
 	orientation   orientation
-	memory        int64               // the most that draw allocates, beyond a few rows
+	cost          cost                // of draw, beyond a few rows
 	draw          func(*canvas) error // called only if the size is within the limits
 	err           error               // what is wrong with the header
+	overrun       bool                // an ICO's directory says that the frame goes on past the end of the file
 }
+
+// showsTruncation tells a file that was cut off, which is refused, from a bad frame, which is passed over.
+func (f frame) showsTruncation(err error) bool { return f.overrun && errors.Is(err, errCutShort) }
 
 func (f frame) area() int64 { return int64(f.width) * int64(f.height) }
 
@@ -52,7 +57,7 @@ func (f frame) check(ctx context.Context) error {
 	if err := f.refusal(); err != nil {
 		return err
 	}
-	return withMemory(ctx, f.memory, func() error { return f.drawOn(&canvas{ctx: ctx}) })
+	return withMemory(ctx, f.cost, func() error { return f.drawOn(&canvas{ctx: ctx}) })
 }
 
 func (f frame) decode(size int) (*image.NRGBA, error) {
@@ -61,7 +66,8 @@ func (f frame) decode(size int) (*image.NRGBA, error) {
 	}
 	var img *image.NRGBA
 	ctx := context.Background()
-	err := withMemory(ctx, f.memory+4*f.area()+4*int64(size*size), func() error {
+	f.cost.bytes += 4*f.area() + 4*int64(size*size)
+	err := withMemory(ctx, f.cost, func() error {
 		full := image.NewNRGBA(image.Rectangle{Max: f.shownSize()})
 		c := &canvas{ctx: ctx, pix: full.Pix}
 		c.origin, c.right, c.down = f.orientation.layout(f.width, f.height)
@@ -121,42 +127,4 @@ func hasAlpha(pixels []byte) bool {
 		}
 	}
 	return false
-}
-
-// rgba packs a pixel so that le.PutUint32 stores it as a canvas wants it.
-func rgba(r, g, b, a byte) uint32 {
-	return uint32(r) | uint32(g)<<8 | uint32(b)<<16 | uint32(a)<<24
-}
-
-// A palette holds packed pixels.
-type palette [256]uint32
-
-// newPalette reads colours that are stride bytes apart and start with red, green and blue, or the reverse.
-// Indexes past them are black, as in browsers.
-func newPalette(colors []byte, stride int, blueFirst bool) *palette {
-	p := new(palette)
-	for i := range p {
-		var r, g, b byte
-		if len(colors) >= stride {
-			r, g, b, colors = colors[0], colors[1], colors[2], colors[stride:]
-		}
-		if blueFirst {
-			r, b = b, r
-		}
-		p[i] = rgba(r, g, b, 0xff)
-	}
-	return p
-}
-
-// expand fills dst with the colours of the indexes in src, which are 1, 2, 4 or 8 bits wide.
-func (p *palette) expand(dst, src []byte, depth int) {
-	for x := range len(dst) / 4 {
-		le.PutUint32(dst[4*x:], p[sampleAt(src, x, depth)])
-	}
-}
-
-// sampleAt returns the xth value of a row packed from the high bits down.
-func sampleAt(row []byte, x, depth int) byte {
-	bit := x * depth
-	return row[bit>>3] << (bit & 7) >> ((8 - depth) & 7)
 }

@@ -29,52 +29,63 @@ func readICO(data []byte) ([]frame, error) {
 	if len(data) < icoHeaderLen+count*icoEntryLen {
 		return nil, errCutShort
 	}
-	type ranked struct {
-		frame
-		depth int
+	entry := func(i uint16) []byte { return data[icoHeaderLen+int(i)*icoEntryLen:][:icoEntryLen] }
+	order := make([]uint16, count)
+	for i := range order {
+		order[i] = uint16(i)
 	}
-	entries := make([]ranked, min(count, maxFrames))
-	for i := range entries {
-		entry := data[icoHeaderLen+i*icoEntryLen:][:icoEntryLen]
-		entries[i] = ranked{readICOFrame(data, entry), declaredDepth(entry, data[2] == icoCursor)}
-	}
-	slices.SortStableFunc(entries, func(a, b ranked) int {
-		return cmp.Or(cmp.Compare(b.area(), a.area()), cmp.Compare(b.depth, a.depth))
+	cursor := data[2] == icoCursor
+	slices.SortStableFunc(order, func(a, b uint16) int {
+		return cmp.Compare(declaredRank(entry(b), cursor), declaredRank(entry(a), cursor))
 	})
-	frames := make([]frame, 0, len(entries))
-	allowance := int64(maxFramePixels)
-	for _, e := range entries {
-		if e.refusal() == nil {
-			if e.area() > allowance {
+	frames := make([]frame, min(count, maxFrames))
+	for i := range frames {
+		frames[i] = readICOFrame(data, entry(order[i]))
+	}
+	slices.SortStableFunc(frames, func(a, b frame) int { return cmp.Compare(b.area(), a.area()) })
+	return withinAllowance(frames), nil
+}
+
+// withinAllowance drops the frames that would take the total past maxFramePixels.
+func withinAllowance(frames []frame) []frame {
+	kept, allowance := frames[:0], int64(maxFramePixels)
+	for _, f := range frames {
+		if f.refusal() == nil {
+			if f.area() > allowance {
 				continue
 			}
-			allowance -= e.area()
+			allowance -= f.area()
 		}
-		frames = append(frames, e.frame)
+		kept = append(kept, f)
 	}
-	return frames, nil
+	return kept
 }
 
 func readICOFrame(data, entry []byte) frame {
 	length, offset := uint64(le.Uint32(entry[8:])), uint64(le.Uint32(entry[12:]))
 	body := data[min(offset, uint64(len(data))):]
+	overrun := length > uint64(len(body))
 	var f frame
 	if hasPrefix(body, pngSignature) {
 		f = readPNG(body)
 	} else {
-		f = readICOBitmap(body, length <= uint64(len(body)))
+		f = readICOBitmap(body, !overrun)
 	}
-	if f.err != nil {
-		// Zero stands for 256.
-		f.width, f.height = int(entry[0]-1)+1, int(entry[1]-1)+1
+	if f.overrun = overrun; f.err != nil {
+		f.width, f.height = declaredSize(entry)
 	}
 	return f
 }
 
-// declaredDepth is an entry's bits per pixel, or failing that what its count of colours implies.
-func declaredDepth(entry []byte, cursor bool) int {
-	if depth := le.Uint16(entry[6:]); depth != 0 && !cursor {
-		return int(depth)
+// declaredSize reads an entry's two bytes, in which zero stands for 256.
+func declaredSize(entry []byte) (width, height int) { return int(entry[0]-1) + 1, int(entry[1]-1) + 1 }
+
+// declaredRank orders entries by area, then by bits per pixel or, failing those, by the count of colours.
+func declaredRank(entry []byte, cursor bool) int64 {
+	depth := int(le.Uint16(entry[6:]))
+	if depth == 0 || cursor {
+		depth = bits.Len8(entry[2] - 1)
 	}
-	return bits.Len8(entry[2] - 1)
+	width, height := declaredSize(entry)
+	return int64(width*height)<<16 | int64(depth)
 }

@@ -78,7 +78,7 @@ func Check(ctx context.Context, data []byte) (Info, error) {
 		if ctx.Err() != nil {
 			return Info{}, ctx.Err()
 		}
-		if errors.Is(err, errCutShort) {
+		if f.showsTruncation(err) {
 			return Info{}, err
 		}
 		first = cmp.Or(first, err)
@@ -105,7 +105,7 @@ func Decode(data []byte, size int) (image.Image, error) {
 		if err == nil {
 			return img, nil
 		}
-		if size == 0 && errors.Is(err, errCutShort) {
+		if size == 0 && f.showsTruncation(err) {
 			return nil, err
 		}
 		first = cmp.Or(first, err)
@@ -119,7 +119,9 @@ func readFrames(format string, data []byte) ([]frame, error) {
 	case ICO:
 		return readICO(data)
 	case PNG:
-		return []frame{readPNG(data)}, nil
+		f := readPNG(data)
+		f.orientation = pngOrientation(data) // browsers ignore it inside an ICO
+		return []frame{f}, nil
 	case GIF:
 		return []frame{readGIF(data)}, nil
 	case JPEG:

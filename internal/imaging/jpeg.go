@@ -18,6 +18,7 @@ const (
 	jpegEnd         = 0xd9
 	jpegScan        = 0xda
 	jpegExif        = 0xe1
+	jpegAdobe       = 0xee
 )
 
 // A scan of a few bytes can make the decoder visit every pixel. Encoders write 10 to 20 scans.
@@ -26,84 +27,110 @@ const (
 	maxScannedPixels = 16 * MaxEdge * MaxEdge
 )
 
-// readJPEG walks the markers to learn what decoding would cost, which image/jpeg does not bound.
+// A jpegFile is what the markers tell of the cost of decoding, which image/jpeg does not bound.
+type jpegFile struct {
+	data          []byte
+	width, height int
+	components    []byte // three bytes each: name, sampling factors, table
+	progressive   bool
+	notYCbCr      bool
+	orientation   orientation
+	scans         int
+	ended         bool
+}
+
 func readJPEG(data []byte) frame {
-	var f frame
-	scans, ended := 0, false
-	for rest := data[2:]; !ended; {
+	j := &jpegFile{data: data}
+	if err := j.readMarkers(); err != nil {
+		return frame{err: err}
+	}
+	f := frame{width: j.width, height: j.height, orientation: j.orientation, cost: cost{bytes: j.memory()}, draw: j.draw}
+	switch {
+	case f.refusal() != nil:
+	case j.scans > maxScans || int64(j.scans)*f.area() > maxScannedPixels:
+		f.err = fmt.Errorf("%w: the JPEG has %d scans of %d x %d pixels", ErrTooLarge, j.scans, f.width, f.height)
+	case f.cost.bytes > largeDecode:
+		f.err = fmt.Errorf("%w: the JPEG needs %d MiB to decode, and the limit is %d", ErrTooLarge, f.cost.bytes>>20, largeDecode>>20)
+	}
+	return f
+}
+
+func (j *jpegFile) readMarkers() error {
+	for rest := j.data[2:]; !j.ended; {
 		i := bytes.IndexByte(rest, 0xff)
 		if i < 0 || i+1 == len(rest) {
 			break
 		}
 		marker := rest[i+1]
-		if marker == 0 || marker == 0xff || marker >= jpegFirstReset && marker <= jpegLastReset {
+		j.ended = marker == jpegEnd
+		if j.ended || marker == 0 || marker == 0xff || marker >= jpegFirstReset && marker <= jpegLastReset {
 			rest = rest[i+1:]
 			continue
 		}
-		if ended = marker == jpegEnd; ended {
-			break
-		}
 		rest = rest[i+2:]
 		if len(rest) < 2 || len(rest) < int(be.Uint16(rest)) {
-			return frame{err: errCutShort}
+			return errCutShort
 		}
-		body := rest[2:max(2, be.Uint16(rest))]
-		rest = rest[2+len(body):]
-		switch marker {
-		case jpegBaseline, jpegExtended, jpegProgressive:
-			if f.area() != 0 || len(body) < 9 {
-				return frame{err: unusable("the JPEG header is damaged")}
-			}
-			f.height, f.width = int(be.Uint16(body[1:])), int(be.Uint16(body[3:]))
-			f.memory = jpegMemory(f, body[6:], marker == jpegProgressive)
-		case jpegScan:
-			scans++
-		case jpegExif:
-			if tiff, ok := bytes.CutPrefix(body, []byte("Exif\x00\x00")); ok && f.orientation == 0 {
-				f.orientation = exifOrientation(tiff)
-			}
-		}
+		end := max(2, be.Uint16(rest))
+		j.readSegment(marker, rest[2:end])
+		rest = rest[end:]
 	}
 	switch {
-	case scans == 0 && !ended:
-		f.err = errCutShort
-	case f.area() == 0:
-		f.err = unusable("the JPEG has no size, or uses lossless or arithmetic coding")
-	case f.refusal() != nil:
-	case scans > maxScans || int64(scans)*f.area() > maxScannedPixels:
-		f.err = fmt.Errorf("%w: the JPEG has %d scans of %d x %d pixels", ErrTooLarge, scans, f.width, f.height)
-	case f.memory > largeDecode:
-		f.err = fmt.Errorf("%w: the JPEG needs %d MiB to decode, and the limit is %d", ErrTooLarge, f.memory>>20, largeDecode>>20)
+	case j.scans == 0 && !j.ended:
+		return errCutShort
+	case j.components == nil:
+		return unusable("the JPEG has no size, or uses lossless or arithmetic coding")
 	}
-	f.draw = func(c *canvas) error {
-		// Browsers do without the end marker.
-		img, err := jpeg.Decode(io.MultiReader(bytes.NewReader(data), strings.NewReader("\xff\xd9")))
-		switch {
-		case err != nil && !ended:
-			return errCutShort
-		case err != nil:
-			return unusable("%v", err)
-		}
-		drawImage(c, img, 0, 0, &fullRange)
-		return nil
-	}
-	return f
+	return nil
 }
 
-// jpegMemory is what image/jpeg allocates for a frame with the given three-byte component descriptions.
-func jpegMemory(f frame, components []byte, progressive bool) int64 {
-	h, v := max(1, int(components[1]>>4)), max(1, int(components[1]&0xf))
-	units := int64((f.width+8*h-1)/(8*h)) * int64((f.height+8*v-1)/(8*v))
-	var samples int64
-	for c := components; len(c) >= 3; c = c[3:] {
-		samples += units * 64 * int64(c[1]>>4) * int64(c[1]&0xf)
+func (j *jpegFile) readSegment(marker byte, body []byte) {
+	switch marker {
+	case jpegBaseline, jpegExtended, jpegProgressive:
+		if j.components == nil && len(body) >= 9 {
+			j.height, j.width = int(be.Uint16(body[1:])), int(be.Uint16(body[3:]))
+			j.components, j.progressive = body[6:], marker == jpegProgressive
+			j.notYCbCr = j.notYCbCr || body[5] == 4 || body[6] == 'R'
+		}
+	case jpegAdobe:
+		j.notYCbCr = j.notYCbCr || len(body) >= 12 && body[11] == 0
+	case jpegScan:
+		j.scans++
+	case jpegExif:
+		if tiff, ok := bytes.CutPrefix(body, []byte("Exif\x00\x00")); ok && j.orientation == 0 {
+			j.orientation = exifOrientation(tiff)
+		}
 	}
-	if progressive {
-		samples *= 5 // each is also kept as a 32-bit coefficient
+}
+
+// memory is what image/jpeg allocates.
+func (j *jpegFile) memory() int64 {
+	factors := func(component []byte) (h, v int) { return max(1, int(component[1]>>4)), max(1, int(component[1]&0xf)) }
+	h, v := factors(j.components)
+	units := int64((j.width+8*h-1)/(8*h)) * int64((j.height+8*v-1)/(8*v))
+	var total int64
+	for c := j.components; len(c) >= 3; c = c[3:] {
+		h, v := factors(c)
+		total += units * int64(64*h*v)
 	}
-	// CMYK, and RGB (which is not subsampled), are copied into a second image.
-	if len(components) > 9 || h*v == 1 && len(components) > 3 {
-		samples += 4 * f.area()
+	if j.progressive {
+		total *= 5 // each sample is also kept as a 32-bit coefficient
 	}
-	return samples
+	if j.notYCbCr {
+		total += 4 * int64(j.width) * int64(j.height) // the planes are copied into a second image
+	}
+	return total
+}
+
+func (j *jpegFile) draw(c *canvas) error {
+	// Browsers do without the end marker.
+	img, err := jpeg.Decode(io.MultiReader(bytes.NewReader(j.data), strings.NewReader("\xff\xd9")))
+	switch {
+	case err != nil && !j.ended:
+		return errCutShort
+	case err != nil:
+		return unusable("%v", err)
+	}
+	drawImage(c, img, 0, 0, &fullRange)
+	return nil
 }

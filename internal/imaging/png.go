@@ -83,6 +83,18 @@ func readPNG(data []byte) frame {
 	return frame{width: p.width, height: p.height, draw: p.draw}
 }
 
+// pngOrientation reads an eXIf chunk that precedes the pixels.
+func pngOrientation(data []byte) orientation {
+	for rest := data[len(pngSignature):]; len(rest) >= 8 && string(rest[4:8]) != "IDAT"; {
+		kind, body, after, intact, _ := nextPNGChunk(rest)
+		if intact && string(kind) == "eXIf" {
+			return exifOrientation(body)
+		}
+		rest = after
+	}
+	return 0
+}
+
 // An inflater holds what can be used again from one PNG to the next.
 type inflater struct {
 	compressed []byte
@@ -146,7 +158,7 @@ func (p *pngImage) readChunks(buf []byte) ([]byte, error) {
 			}
 			buf, inPixels = append(buf, body...), true
 		case string(kind) == "PLTE":
-			p.colors = body
+			p.colors, p.transparency = body, nil
 		case string(kind) == "tRNS":
 			p.transparency = body
 		case critical:

@@ -2,12 +2,15 @@ package imaging
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"html"
 	"io"
 	"regexp"
+	"strings"
 
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
@@ -54,7 +57,7 @@ func mayBeSVG(prefix []byte) bool {
 }
 
 func checkSVG(ctx context.Context, data []byte) error {
-	return withMemory(ctx, xmlCostPerByte*int64(len(data)), func() error {
+	return withMemory(ctx, cost{bytes: xmlCostPerByte * int64(len(data))}, func() error {
 		text := withoutBOM(data)
 		var source io.Reader = bytes.NewReader(text)
 		// encoding/xml knows only version 1.0, and a byte order mark overrules the declared encoding.
@@ -65,7 +68,8 @@ func checkSVG(ctx context.Context, data []byte) error {
 				if declared == nil {
 					return unusable("the SVG is in an unknown encoding, %.40q", label)
 				}
-				if name != "utf-8" {
+				// A declaration that could be read as it is cannot be right about UTF-16.
+				if !strings.HasPrefix(name, "utf-") {
 					source = declared.NewDecoder().Reader(source)
 				}
 			}
@@ -81,9 +85,10 @@ func checkSVG(ctx context.Context, data []byte) error {
 // checkXML adds the rules of well-formedness that encoding/xml leaves out.
 func checkXML(d *xml.Decoder, text []byte) error {
 	depth, rooted := 0, false
+	namespaces := map[string]bool{"": true, "xmlns": true, "http://www.w3.org/XML/1998/namespace": true}
 	for {
 		token, err := d.Token()
-		if err == io.EOF && rooted {
+		if errors.Is(err, io.EOF) && rooted {
 			return nil
 		}
 		if err != nil {
@@ -94,9 +99,7 @@ func checkXML(d *xml.Decoder, text []byte) error {
 			if depth == 0 {
 				err = checkRoot(token.Name, rooted)
 			}
-			if repeatsAttribute(token) {
-				err = errors.New("an attribute is repeated")
-			}
+			err = cmp.Or(err, checkNames(token, namespaces))
 			depth, rooted = depth+1, true
 		case xml.EndElement:
 			depth--
@@ -132,28 +135,44 @@ func checkRoot(name xml.Name, second bool) error {
 	return nil
 }
 
-func repeatsAttribute(element xml.StartElement) bool {
-	seen := make(map[xml.Name]bool)
+// checkNames adds the element's namespaces to those declared. Where a prefix has none, encoding/xml
+// gives the prefix itself as the namespace.
+func checkNames(element xml.StartElement, declared map[string]bool) error {
+	names := make(map[xml.Name]bool)
 	for _, attribute := range element.Attr {
-		if seen[attribute.Name] {
-			return true
+		if names[attribute.Name] {
+			return fmt.Errorf("attribute %s is repeated", attribute.Name.Local)
 		}
-		seen[attribute.Name] = true
+		names[attribute.Name] = true
+		if attribute.Name.Space == "xmlns" || attribute.Name.Local == "xmlns" {
+			declared[attribute.Value] = true
+		}
 	}
-	return false
+	names[element.Name] = true
+	for name := range names {
+		if !declared[name.Space] {
+			return fmt.Errorf("prefix %s is not declared", name.Space)
+		}
+	}
+	return nil
 }
 
 // declaredEntities returns a doctype's internal entities, as Illustrator writes them. The file is
 // passed on as it is, so any that could blow up in the next reader are refused here.
 func declaredEntities(doctype, text []byte) (map[string]string, error) {
 	entities := make(map[string]string)
-	for _, match := range entityDecl.FindAllSubmatch(doctype, -1) {
-		name, value := string(match[1]), match[2][1:len(match[2])-1]
-		if bytes.ContainsRune(value, '&') {
+	matches := entityDecl.FindAllSubmatch(doctype, -1)
+	if len(matches) != bytes.Count(doctype, []byte("<!ENTITY")) {
+		return nil, unusable("the SVG declares an external or parameter entity")
+	}
+	for _, match := range matches {
+		name, literal := string(match[1]), match[2][1:len(match[2])-1]
+		value := html.UnescapeString(string(literal))
+		if reference.Match(literal) || reference.MatchString(value) {
 			return nil, unusable("the SVG's entity %.40q refers to another", name)
 		}
 		if _, declared := entities[name]; !declared {
-			entities[name] = string(value)
+			entities[name] = value
 		}
 	}
 	if len(entities) == 0 {

@@ -11,6 +11,7 @@ const (
 	webpHeaderLen      = 12
 	webpFrameHeaderLen = 16 // what precedes the chunks inside an animation frame
 	webpAlphaFlag      = 0x10
+	webpAnimationFlag  = 0x02
 )
 
 var errWebPHeader = unusable("the WebP header is damaged")
@@ -43,7 +44,7 @@ func readWebP(data []byte) frame {
 	if bounds := (image.Rectangle{Max: size}).Add(w.offset); bounds.Empty() || !bounds.In(image.Rectangle{Max: w.canvas}) {
 		return frame{err: errWebPHeader}
 	}
-	return frame{width: w.canvas.X, height: w.canvas.Y, memory: w.memory(size), draw: func(c *canvas) error {
+	return frame{width: w.canvas.X, height: w.canvas.Y, cost: w.cost(size), draw: func(c *canvas) error {
 		img, err := webp.Decode(bytes.NewReader(w.stillFile(size)))
 		if err != nil {
 			return unusable("the WebP's pixel data is damaged: %v", err)
@@ -54,6 +55,7 @@ func readWebP(data []byte) frame {
 }
 
 func (w *webpFrame) readChunks(rest []byte) error {
+	opaque := true
 	for len(rest) >= 8 {
 		length := uint64(le.Uint32(rest[4:]))
 		if length > uint64(len(rest)-8) {
@@ -67,6 +69,7 @@ func (w *webpFrame) readChunks(rest []byte) error {
 			if len(body) < 10 {
 				return errWebPHeader
 			}
+			opaque = body[0]&(webpAlphaFlag|webpAnimationFlag) == 0
 			w.canvas = image.Pt(int(uint24(body[4:]))+1, int(uint24(body[7:]))+1)
 		case "ANMF":
 			if len(body) < webpFrameHeaderLen {
@@ -75,7 +78,9 @@ func (w *webpFrame) readChunks(rest []byte) error {
 			w.offset = image.Pt(2*int(uint24(body)), 2*int(uint24(body[3:])))
 			rest = body[webpFrameHeaderLen:]
 		case "ALPH":
-			w.alpha = chunk
+			if !opaque {
+				w.alpha = chunk
+			}
 		case "VP8L":
 			w.alpha, w.pixels = nil, chunk
 			return nil
@@ -108,20 +113,20 @@ func webpFile(chunks ...[]byte) []byte {
 	return file
 }
 
-// memory is the most that x/image/webp allocates for a picture of the given size.
-func (w *webpFrame) memory(size image.Point) int64 {
+// cost is what x/image/webp allocates for a picture of the given size.
+func (w *webpFrame) cost(size image.Point) cost {
 	area := int64(size.X+15) * int64(size.Y+15)
 	// Lossless data takes four bytes a pixel, and up to three more for its transforms. Each 4 x 4 tile
 	// may also have prefix codes of its own, which ten bytes of input can make as large as codesLen.
-	lossless := func(chunk []byte) int64 {
+	risk := func(lossless []byte) int64 {
 		const maxCodes, codesLen = 2600, 48 << 10
-		return 7*area + min(maxCodes, area/16, int64(len(chunk)/10))*codesLen
+		return min(maxCodes, area/16, int64(len(lossless)/10)) * codesLen
 	}
 	switch {
 	case hasPrefix(w.pixels, "VP8L"):
-		return lossless(w.pixels)
+		return cost{7 * area, risk(w.pixels)}
 	case w.alpha != nil:
-		return 3*area + lossless(w.alpha)
+		return cost{10 * area, risk(w.alpha)}
 	}
-	return 2 * area
+	return cost{bytes: 2 * area}
 }

@@ -1,0 +1,79 @@
+package imaging_test
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/favicon/favicon/internal/imaging"
+)
+
+func svgOf(content string) string {
+	return `<svg xmlns="http://www.w3.org/2000/svg">` + content + `</svg>`
+}
+
+func goodSVGs() map[string]string {
+	utf16, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(`<?xml version="1.0" encoding="UTF-16"?>` + svgOf("é"))
+	return map[string]string{
+		"byte order mark":    "\ufeff<?xml version='1.0' encoding='iso-8859-1'?>\r\n" + svgOf("é") + "\r\n",
+		"Latin-1":            `<?xml version="1.0" encoding="ISO-8859-1" standalone="no"?>` + svgOf("\xe9"),
+		"Shift JIS":          `<?xml version="1.0" encoding="Shift_JIS"?>` + svgOf("\x93\xfa"),
+		"UTF-16":             utf16,
+		"UTF-16 in name":     `<?xml version="1.0" encoding="utf-16"?>` + svgOf(""),
+		"XML 1.1":            `<?xml version="1.1"?>` + svgOf(""),
+		"doctype":            `<!DOCTYPE svg PUBLIC "-//W3C//DTD SVG 1.1//EN" "http://www.w3.org/Graphics/SVG/1.1/DTD/svg11.dtd">` + svgOf(""),
+		"entities":           `<!DOCTYPE svg [ <!ENTITY ns_svg "http://www.w3.org/2000/svg"> <!ENTITY c '&#169;'> ]><svg xmlns="&ns_svg;">&c;</svg>`,
+		"prefixes":           `<s:svg xmlns:s="http://www.w3.org/2000/svg" xml:space="preserve"><s:use l:href="#a" xmlns:l="http://www.w3.org/1999/xlink"/></s:svg>`,
+		"style and comments": `<?xml-stylesheet href="a.css"?>` + svgOf("<style><![CDATA[a>b{}]]></style>") + "<!-- end -->",
+	}
+}
+
+func TestSVG(t *testing.T) {
+	for name, text := range goodSVGs() {
+		if info, err := imaging.Check(t.Context(), []byte(text)); err != nil || info != (imaging.Info{Format: imaging.SVG}) {
+			t.Errorf("%s: Check = %+v, %v", name, info, err)
+		}
+	}
+}
+
+func TestSVGWhereverThePrefixEnds(t *testing.T) {
+	for n := imaging.SniffLen - 100; n < imaging.SniffLen; n++ {
+		text := "<!--" + strings.Repeat("x", n) + "-->\n<?a b?><!-- c - d --><!DOCTYPE svg>" + svgOf("")
+		if _, err := imaging.Check(t.Context(), []byte(text)); err != nil {
+			t.Errorf("after a comment of %d bytes: %v", n, err)
+		}
+	}
+}
+
+func badSVGs() []fileCase {
+	var cases []fileCase
+	for _, c := range [][3]string{
+		{"cut short", strings.TrimSuffix(svgOf(""), "</svg>"), "well-formed"},
+		{"crossed tags", svgOf("<g><a></g></a>"), "well-formed"},
+		{"HTML entity", svgOf("&nbsp;"), "nbsp"},
+		{"undeclared Latin-1", svgOf("\xe9"), "UTF-8"},
+		{"unknown encoding", `<?xml version="1.0" encoding="morse"?>` + svgOf(""), "morse"},
+		{"late declaration", "\n<?xml version='1.0'?>" + svgOf(""), "very start"},
+		{"two roots", svgOf("") + svgOf(""), "second root"},
+		{"trailing text", svgOf("") + "ok", "outside"},
+		{"repeated attribute", svgOf(`<g id="a" id="b"/>`), "repeated"},
+		{"undeclared prefix", svgOf(`<use xlink:href="#a"/>`), "xlink"},
+		{"no namespace", "<svg/>", "xmlns"},
+		{"no root", "<!DOCTYPE svg>", "well-formed"},
+		{"page after a long comment", "<!--" + strings.Repeat(" ", 600) + "--><html><svg/></html>", "not svg"},
+		{"nested entities", `<!DOCTYPE svg [<!ENTITY copy "x"><!ENTITY b "&copy;&copy;">]>` + svgOf("&b;"), "refers to another"},
+		{"escaped nested entities", `<!DOCTYPE svg [<!ENTITY a "x"><!ENTITY b "&#38;a;">]>` + svgOf("&b;"), "refers to another"},
+		{"external entity", `<!DOCTYPE svg [<!ENTITY a SYSTEM "a.txt">]>` + svgOf(""), "external"},
+		{"late doctype", svgOf("<!DOCTYPE svg>"), "misplaced"},
+	} {
+		cases = append(cases, fileCase{name: c[0], data: []byte(c[1]), refusal: c[2]})
+	}
+	return cases
+}
+
+func TestBadSVG(t *testing.T) {
+	runFileCases(t, badSVGs())
+	swelling := `<!DOCTYPE svg [<!ENTITY a "` + strings.Repeat("x", 2000) + `">]>` + svgOf(strings.Repeat("&a;", 2000))
+	wantRefusal(t, []byte(swelling), imaging.ErrTooLarge, "expand")
+}
