@@ -1,0 +1,81 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+const (
+	minSize = 16
+	maxSize = 256
+)
+
+func clampSize(size int) int { return min(max(size, minSize), maxSize) }
+
+// parseRequest returns the reference that a URL asks for, and the size, which is 0 if it names none.
+func parseRequest(u *url.URL) (ref string, size int, err error) {
+	var sizeText string
+	var inQuery bool
+	// url.ParseQuery would cost more than all the rest of a cached answer, and it drops values that hold a semicolon.
+	for pair := range strings.SplitSeq(u.RawQuery, "&") {
+		switch name, value, _ := strings.Cut(pair, "="); name {
+		case "size", "sz":
+			sizeText = cmp.Or(sizeText, unescape(value, url.QueryUnescape))
+		case "domain", "domain_url":
+			ref, inQuery = cmp.Or(ref, unescape(value, url.QueryUnescape)), true
+		}
+	}
+	if !inQuery {
+		ref = refInPath(u)
+	}
+	if sizeText == "" {
+		return ref, 0, nil
+	}
+	if size, err = strconv.Atoi(sizeText); errors.Is(err, strconv.ErrSyntax) {
+		return "", 0, fmt.Errorf("the size %.20q is not a whole number of pixels, such as 32", sizeText)
+	}
+	return ref, clampSize(size), nil
+}
+
+// unescape leaves text with a stray % as it is, as browsers do.
+func unescape(text string, decode func(string) (string, error)) string {
+	if decoded, err := decode(text); err == nil {
+		return decoded
+	}
+	return text
+}
+
+// refInPath returns the end of the path, since the prefix under which the handler is mounted is not known:
+// a whole URL if there is one, or else the last segment.
+func refInPath(u *url.URL) string {
+	path := cmp.Or(u.RawPath, u.Path) // RawPath tells an escaped slash from a real one
+	end := strings.Index(path, ":/")
+	if end < 0 {
+		if trimmed := strings.TrimSuffix(path, "/"); strings.Contains(trimmed[strings.LastIndexByte(trimmed, '/')+1:], ".") {
+			path = trimmed
+		}
+		end = len(path)
+	}
+	ref := path[strings.LastIndexByte(path[:end], '/')+1:]
+	if u.RawPath != "" {
+		ref = unescape(ref, url.PathUnescape)
+	}
+	// http.ServeMux, like most proxies, turns the two slashes into one.
+	scheme, rest, isURL := strings.Cut(ref, ":/")
+	if !isURL {
+		rest = ref
+	} else if rest = strings.TrimPrefix(rest, "/"); len(ref) == len(scheme)+len(":/")+len(rest) {
+		ref = scheme + "://" + rest
+	}
+
+	// Neither is a top-level domain. After a slash, though, it belongs to a page's name.
+	if at := len(ref) - len(".png"); at > 0 && !strings.Contains(rest, "/") &&
+		(strings.EqualFold(ref[at:], ".png") || strings.EqualFold(ref[at:], ".ico")) {
+		return ref[:at]
+	}
+	return ref
+}
