@@ -85,7 +85,7 @@ func invalid(input string, cause error) error {
 // conclude turns the failures into the lookup's error, with the most telling causes first.
 func (s *session) conclude(site string, answered bool, reasons ...error) error {
 	e := &lookupError{site, ErrNotFound, reasons}
-	if !answered || slices.ContainsFunc(s.failures, failure.temporary) {
+	if !answered || s.ctx.Err() != nil || slices.ContainsFunc(s.failures, failure.temporary) {
 		e.outcome = ErrUnreachable
 	}
 	slices.SortStableFunc(s.failures, func(a, b failure) int { return a.dullness() - b.dullness() })

@@ -34,7 +34,7 @@ func scanLinks(s *page.Scanner, address *url.URL, p *Policy) *declarations {
 		return u, err
 	}}}
 	var manifest, refresh string
-	wantLinks, wantManifest, inHead := p.uses(SourceLink), p.uses(SourceManifest), true
+	wantLinks, wantManifest := p.uses(SourceLink), p.uses(SourceManifest)
 scan:
 	for s.Next() {
 		switch s.Tag() {
@@ -50,10 +50,9 @@ scan:
 				refresh = s.Refresh()
 			}
 		case atom.Body:
-			if inHead && (d.hasGoodLink() || !wantLinks && manifest != "") {
+			if d.hasGoodLink() || !wantLinks && manifest != "" {
 				break scan
 			}
-			inHead = false
 		}
 	}
 	if s.HasBase() { // it also governs the links that came before it

@@ -49,11 +49,11 @@ func (s *session) permit(kind StepKind, u *url.URL) error {
 // robotsOf asks o for its robots.txt, unless that has been done. The answer also stands for each origin whose
 // robots.txt the redirects pass through.
 func (s *session) robotsOf(o origin) *robotsFile {
-	var file *robotsFile
-	var covered []origin
-	if file = s.robots.get(o); file != nil {
+	file := s.robots.get(o)
+	if file != nil {
 		return file
 	}
+	var covered []origin
 	resp, at, err := s.follow(request{kind: StepRobots, url: o.at(robotsPath), admit: func(hop *url.URL) error {
 		if hop.Path != robotsPath || hop.RawQuery != "" {
 			return nil

@@ -23,12 +23,13 @@ const MaxBytes = 4 << 20
 
 // A Scanner steps through the tags of a page that can name a URL.
 type Scanner struct {
-	sieve     sieve
-	tag       tag
-	templates int
-	base      *url.URL
-	hasBase   bool
-	encoding  encoding.Encoding // of the bytes in the sieve; nil until the page has said
+	sieve      sieve
+	tag        tag
+	templates  int
+	headMarked bool // by a tag, so content does not end it
+	base       *url.URL
+	hasBase    bool
+	encoding   encoding.Encoding // of the bytes in the sieve; nil until the page has said
 
 	tokenizer *html.Tokenizer
 	feed      bytes.Reader
@@ -94,8 +95,10 @@ func (s *Scanner) Next() bool {
 		case t.name == atom.Template:
 			s.templates++
 		case s.templates > 0:
-		case t.name == atom.Head && t.end, t.name == atom.Body && !t.end:
-			s.tag.name = atom.Body
+		case t.name == atom.Head && !t.end:
+			s.headMarked = true
+		case t.name == atom.Head, t.name == atom.Body && !t.end, !s.headMarked && isContent(t.name):
+			s.tag.name, s.headMarked = atom.Body, true
 			return true
 		case t.end || t.raw == nil:
 		case t.name == atom.Meta:
@@ -108,6 +111,11 @@ func (s *Scanner) Next() bool {
 			return true
 		}
 	}
+}
+
+// isContent reports whether a tag ends the head of a page from which a minifier took the head's own tags.
+func isContent(name atom.Atom) bool {
+	return name == atom.Div || name == atom.Main || name == atom.Header || name == atom.Nav || name == atom.H1
 }
 
 // Tag returns the name of the current tag.

@@ -14,14 +14,21 @@ import (
 	"time"
 
 	"github.com/favicon/favicon/internal/netguard"
+	"github.com/favicon/favicon/internal/veto"
 )
 
 // How an exchange fails. An attempt to connect that takes too long matches both of the first two.
 var (
-	ErrNoConnection = errors.New("cannot connect")
-	ErrTimeout      = errors.New("timed out (Policy.Timeout)")
-	ErrBroken       = errors.New("the connection broke")
+	ErrNoConnection       = errors.New("cannot connect")
+	ErrTimeout      error = timeoutError{}
+	ErrBroken             = errors.New("the connection broke")
 )
+
+// timeoutError is not context.DeadlineExceeded, which tells callers that their own context ended.
+type timeoutError struct{}
+
+func (timeoutError) Error() string { return "timed out (Policy.Timeout)" }
+func (timeoutError) Timeout() bool { return true }
 
 // A Client sends requests, and follows no redirect.
 type Client struct {
@@ -37,6 +44,9 @@ func (c *Client) Do(req *http.Request, timeout time.Duration) (*Response, error)
 		if err := netguard.CheckURL(req.URL); err != nil {
 			return nil, err
 		}
+	}
+	if err := veto.Check(req); err != nil {
+		return nil, err
 	}
 	if req.Context().Err() != nil {
 		return nil, context.Cause(req.Context())
