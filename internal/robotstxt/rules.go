@@ -25,7 +25,7 @@ type rule struct {
 type Verdict struct {
 	Allowed bool
 	Line    int // 0 if no rule applies
-	pattern string
+	pattern Pattern
 }
 
 func (v Verdict) String() string {
@@ -41,9 +41,9 @@ func (v Verdict) String() string {
 // Parse returns the rules of the groups that name agent or, if none does, of those for *.
 // Of a file longer than MaxBytes, the whole lines before the limit count.
 func Parse(file []byte, agent string) Rules {
-	c := collector{agent: agent, patterns: make([]byte, 0, min(len(file), 2<<10))}
-	Scan(file, c.add)
-	return Rules{string(c.patterns), slices.Clip(c.rules)}
+	c := collector{agent: agent, patterns: make([]byte, 0, min(len(file), 2<<10)), rules: make([]rule, 0, 64)}
+	scan(file, c.add)
+	return Rules{string(c.patterns), slices.Clone(c.rules)} // copies, so that Size is all that they hold
 }
 
 // Size returns the memory that r holds, in bytes.
@@ -55,49 +55,19 @@ func (r Rules) Check(requestURI string) Verdict {
 	if len(r.rules) == 0 || requestURI == "/robots.txt" {
 		return verdict
 	}
-	path := string(appendCanonical(nil, requestURI, false))
+	path := canonical(requestURI, false)
 	longest, start := 0, uint32(0)
 	for _, rule := range r.rules {
-		pattern := r.patterns[start:rule.end]
+		pattern := Pattern(r.patterns[start:rule.end])
 		start = rule.end
-		if !matches(path, pattern) {
+		if !pattern.matches(path) {
 			continue
 		}
-		if n := encodedLength(pattern); n > longest || n == longest && rule.line > 0 {
+		if n := pattern.Rank(); n > longest || n == longest && rule.line > 0 && !verdict.Allowed {
 			longest, verdict = n, Verdict{rule.line > 0, int(max(rule.line, -rule.line)), pattern}
 		}
 	}
 	return verdict
-}
-
-// matches takes the leftmost place for each piece between stars, which never needs to backtrack.
-func matches(path, pattern string) bool {
-	pattern, anchored := strings.CutSuffix(pattern, "$")
-	piece, pattern, more := strings.Cut(pattern, "*")
-	path, ok := strings.CutPrefix(path, piece)
-	if !more {
-		return ok && (!anchored || path == "")
-	}
-	for ok && more {
-		if piece, pattern, more = strings.Cut(pattern, "*"); !more && anchored {
-			return strings.HasSuffix(path, piece)
-		}
-		_, path, ok = strings.Cut(path, piece)
-	}
-	return ok
-}
-
-// IsToken reports whether agent can be named in a User-agent line.
-func IsToken(agent string) bool { return agent != "" && token(agent) == agent }
-
-func token(value string) string {
-	end := strings.IndexFunc(value, func(r rune) bool {
-		return (r|0x20 < 'a' || r|0x20 > 'z') && (r < '0' || r > '9') && r != '-' && r != '_' && r != '.'
-	})
-	if end < 0 {
-		return value
-	}
-	return value[:end]
 }
 
 // A collector gathers one agent's rules as the parser reports lines.
@@ -115,36 +85,27 @@ func (c *collector) add(line Line) {
 		if c.inRules {
 			c.applies, c.inRules = false, false
 		}
-		switch {
-		case strings.EqualFold(token(line.Value), c.agent):
+		switch agent := line.Agent(); {
+		case strings.EqualFold(agent, c.agent):
 			if !c.named {
 				c.patterns, c.rules = c.patterns[:0], c.rules[:0]
 			}
 			c.named, c.applies = true, true
-		case !c.named && (line.Value == "*" || strings.HasPrefix(line.Value, "* ") || strings.HasPrefix(line.Value, "*\t")):
+		case !c.named && agent == "*":
 			c.applies = true
 		}
 		return
 	}
-	if line.Key == Other {
-		return
-	}
 	c.inRules = true
-	if !c.applies || line.Value == "" {
+	if !c.applies {
 		return
 	}
 	number := int32(line.Number)
 	if line.Key == Disallow {
 		number = -number
 	}
-	c.addRule(line.Value, number)
-	// Allowing a folder's index page allows the folder's own URL, as it does for Google.
-	if folder := strings.LastIndexByte(line.Value, '/') + 1; line.Key == Allow && strings.HasPrefix(line.Value[folder:], "index.htm") {
-		c.addRule(line.Value[:folder]+"$", number)
+	for pattern := range line.Patterns {
+		c.patterns = append(c.patterns, pattern...)
+		c.rules = append(c.rules, rule{uint32(len(c.patterns)), number})
 	}
-}
-
-func (c *collector) addRule(pattern string, line int32) {
-	c.patterns = appendCanonical(c.patterns, pattern, true)
-	c.rules = append(c.rules, rule{uint32(len(c.patterns)), line})
 }

@@ -1,11 +1,19 @@
 package robotstxt
 
-import "github.com/jimsmart/grobotstxt"
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jimsmart/grobotstxt"
+
+	"github.com/favicon/favicon/internal/page"
+)
 
 // A Key is the kind of a line.
 type Key uint8
 
-// The kinds of line. Other is a sitemap or an extension such as Crawl-delay.
+// The kinds of line. Other is one that has no bearing on groups and rules, such as a comment or a Crawl-delay.
 const (
 	Other Key = iota
 	UserAgent
@@ -13,37 +21,113 @@ const (
 	Disallow
 )
 
-// A Line is one directive. Several share a Number where a group was pasted onto one line.
+// A Line holds at most one directive. Several share a Number where they were pasted onto one line.
 type Line struct {
 	Number int
 	Key    Key
-	Value  string
+	Value  string // empty for Other
+	Text   string // as written, comment included
 }
 
-// Scan calls visit with each directive of file, in order.
-func Scan(file []byte, visit func(Line)) {
-	text, splits := normalize(file)
-	grobotstxt.Parse(text, &lineHandler{visit: visit, splits: splits})
-}
-
-// lineHandler adapts the parser's callbacks, and gives lines the numbers that they have in the file.
-type lineHandler struct {
-	visit  func(Line)
-	splits []int
-	passed int
-}
-
-func (h *lineHandler) emit(number int, key Key, value string) {
-	for h.passed < len(h.splits) && h.splits[h.passed] <= number {
-		h.passed++
+// Lines returns every line of file, as [Parse] reads it.
+func Lines(file []byte) []Line {
+	var lines []Line
+	var normal []byte
+	for p := range split(decode(file)) {
+		lines = append(lines, Line{Number: p.number, Text: string(p.text)})
+		normal = appendDirective(normal, p.directive)
 	}
-	h.visit(Line{number - h.passed, key, value})
+	grobotstxt.Parse(string(normal), handler(func(n int, key Key, value string) {
+		lines[n-1].Key, lines[n-1].Value = key, value
+	}))
+	return lines
 }
 
-func (h *lineHandler) HandleRobotsStart()                         {}
-func (h *lineHandler) HandleRobotsEnd()                           {}
-func (h *lineHandler) HandleUserAgent(n int, value string)        { h.emit(n, UserAgent, value) }
-func (h *lineHandler) HandleAllow(n int, value string)            { h.emit(n, Allow, value) }
-func (h *lineHandler) HandleDisallow(n int, value string)         { h.emit(n, Disallow, value) }
-func (h *lineHandler) HandleSitemap(n int, value string)          { h.emit(n, Other, value) }
-func (h *lineHandler) HandleUnknownAction(n int, _, value string) { h.emit(n, Other, value) }
+// scan calls visit with each user-agent line and rule of file, in order. It leaves out their Text.
+func scan(file []byte, visit func(Line)) {
+	text := decode(file)
+	normal := make([]byte, 0, len(text)+1)
+	numbers := make([]int32, 0, 128)
+	for p := range split(text) {
+		if len(p.directive) > 0 {
+			normal, numbers = appendDirective(normal, p.directive), append(numbers, int32(p.number))
+		}
+	}
+	grobotstxt.Parse(string(normal), handler(func(n int, key Key, value string) {
+		visit(Line{Number: int(numbers[n-1]), Key: key, Value: value})
+	}))
+}
+
+// appendDirective writes a line with its escapes in the one form that the parser does not corrupt.
+func appendDirective(out, line []byte) []byte {
+	separator := bytes.IndexByte(line, ':')
+	if separator < 0 {
+		separator = bytes.IndexAny(line, " \t")
+	}
+	for _, c := range line[:separator+1] {
+		if 'A' <= c && c <= 'Z' {
+			c |= 0x20 // the parser allocates for each key that is not in lower case
+		}
+		out = append(out, c)
+	}
+	if separator < 0 {
+		return append(out, '\n')
+	}
+	for value := bytes.TrimSpace(line[separator+1:]); len(value) > 0; {
+		n := 0
+		for n < len(value) && value[n] != '%' && value[n] < utf8.RuneSelf {
+			n++
+		}
+		if n > 0 {
+			out, value = append(out, value[:n]...), value[n:]
+		} else if c, escaped := page.CutEscape(value); escaped {
+			out, value = appendEscape(out, c), value[3:]
+		} else {
+			out, value = appendEscape(out, value[0]), value[1:]
+		}
+	}
+	return append(out, '\n')
+}
+
+// A handler takes the parser's callbacks.
+type handler func(n int, key Key, value string)
+
+func (h handler) HandleUserAgent(n int, value string)   { h(n, UserAgent, value) }
+func (h handler) HandleAllow(n int, value string)       { h(n, Allow, value) }
+func (h handler) HandleDisallow(n int, value string)    { h(n, Disallow, value) }
+func (handler) HandleSitemap(int, string)               {}
+func (handler) HandleUnknownAction(int, string, string) {}
+func (handler) HandleRobotsStart()                      {}
+func (handler) HandleRobotsEnd()                        {}
+
+// Agent returns the token that a user-agent line names, or "*".
+func (l Line) Agent() string {
+	if l.Value == "*" || strings.HasPrefix(l.Value, "* ") || strings.HasPrefix(l.Value, "*\t") {
+		return "*"
+	}
+	return token(l.Value)
+}
+
+// IsToken reports whether agent can be named in a User-agent line.
+func IsToken(agent string) bool { return agent != "" && token(agent) == agent }
+
+func token(value string) string {
+	end := strings.IndexFunc(value, func(r rune) bool {
+		return (r|0x20 < 'a' || r|0x20 > 'z') && (r < '0' || r > '9') && r != '-' && r != '_' && r != '.'
+	})
+	if end < 0 {
+		return value
+	}
+	return value[:end]
+}
+
+// Patterns yields what a rule allows or forbids, which is nothing if it has no value.
+func (l Line) Patterns(yield func(Pattern) bool) {
+	if l.Value == "" || !yield(Pattern(canonical(l.Value, true))) || l.Key != Allow {
+		return
+	}
+	// Allowing a folder's index page allows the folder's own URL, as it does for Google.
+	if folder := strings.LastIndexByte(l.Value, '/') + 1; folder > 0 && strings.HasPrefix(l.Value[folder:], "index.htm") {
+		yield(Pattern(canonical(l.Value[:folder]+"$", true)))
+	}
+}

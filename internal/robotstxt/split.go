@@ -1,0 +1,86 @@
+package robotstxt
+
+import (
+	"bytes"
+	"iter"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// decode returns what robots read of file, as UTF-8 with LF line ends.
+func decode(file []byte) []byte {
+	cut := len(file) > MaxBytes
+	file, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), file[:min(len(file), MaxBytes)]) // it never fails
+	if cut {
+		file = file[:bytes.LastIndexAny(file, "\r\n")+1] // half of "Disallow: /a" would forbid the whole site
+	}
+	if bytes.IndexByte(file, '\r') >= 0 {
+		file = bytes.ReplaceAll(bytes.ReplaceAll(file, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
+	return file
+}
+
+// A piece is a line, or one of several directives that were pasted onto a line.
+type piece struct {
+	number    int
+	text      []byte // as written
+	directive []byte // without its comment and the space around it
+}
+
+func split(text []byte) iter.Seq[piece] {
+	return func(yield func(piece) bool) {
+		for number := 1; len(text) > 0; number++ {
+			line := upTo(text, '\n')
+			text = text[min(len(line)+1, len(text)):]
+			rest := trimBlanks(upTo(line, '#'))
+			for end := nextDirective(rest); end < len(rest); end = nextDirective(rest) {
+				if !yield(piece{number, line[:end], bytes.TrimSpace(rest[:end])}) {
+					return
+				}
+				line, rest = line[end:], rest[end:]
+			}
+			if !yield(piece{number, line, bytes.TrimSpace(rest)}) {
+				return
+			}
+		}
+	}
+}
+
+func upTo(text []byte, c byte) []byte {
+	if i := bytes.IndexByte(text, c); i >= 0 {
+		return text[:i]
+	}
+	return text
+}
+
+var pastedKeys = [...]string{"user-agent", "disallow", "allow", "sitemap", "crawl-delay"}
+
+// nextDirective returns where a second directive starts in line, or its length.
+// A key counts only with a space before it or before its value, since a path may hold "allow:" too.
+func nextDirective(line []byte) int {
+	for from := bytes.IndexByte(line, ':') + 1; ; {
+		colon := bytes.IndexByte(line[from:], ':')
+		if colon < 0 {
+			return len(line)
+		}
+		before := trimBlanks(line[from : from+colon])
+		for _, key := range pastedKeys {
+			at := len(before) - len(key)
+			if at >= 0 && bytes.EqualFold(before[at:], []byte(key)) && (isBlankAt(line, from+at-1) || isBlankAt(line, from+colon+1)) {
+				return from + at
+			}
+		}
+		from += colon + 1
+	}
+}
+
+func isBlankAt(line []byte, i int) bool { return i < len(line) && (line[i] == ' ' || line[i] == '\t') }
+
+// trimBlanks is bytes.TrimRight for spaces and tabs, without the set that it would build for each line.
+func trimBlanks(line []byte) []byte {
+	for len(line) > 0 && isBlankAt(line, len(line)-1) {
+		line = line[:len(line)-1]
+	}
+	return line
+}
