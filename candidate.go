@@ -94,7 +94,7 @@ func (l *shortlist) trim() {
 	inlineBytes := int64(0)
 	l.candidates = slices.DeleteFunc(l.candidates, func(c candidate) bool {
 		inlineBytes += int64(len(c.inline))
-		return c.inline != nil && inlineBytes > 2*l.policy.MaxBytes
+		return c.inline != nil && inlineBytes > l.policy.MaxBytes
 	})
 	l.candidates = slices.Delete(l.candidates, min(len(l.candidates), maxCandidates), len(l.candidates))
 }

@@ -215,6 +215,10 @@ func (d *discovery) readPage(u *url.URL) (*declarations, *url.URL) {
 		d.fail(StepPage, at, 0, err)
 		return nil, at
 	}
+	if resp.StatusCode/100 == 2 && d.robots.size > largeRobots && d.policy.Robots == RobotsPages && !d.policy.uses(SourceManifest) {
+		// Only a refresh could need these rules again, and they would be most of the lookup's memory.
+		d.robots = &robotsCache{budget: lookupRobotsBudget}
+	}
 	declared, err := d.scan(resp, at)
 	if declared != nil {
 		d.sawPage = true

@@ -1,11 +1,15 @@
 package favicon
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
+	"runtime"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/favicon/favicon/internal/robotstxt"
 	"github.com/favicon/favicon/internal/wire"
@@ -83,8 +87,11 @@ func (s *session) readRobots(resp *wire.Response, at *url.URL, err error) *robot
 	case status/100 == 2:
 		var body []byte
 		if body, err = readUpTo(resp, robotstxt.MaxBytes+1); err == nil {
+			if len(body) > robotstxt.MaxBytes {
+				_ = resp.Close() // or the rest piles up while the file is parsed
+			}
 			s.note(StepRobots, at, status, func() string { return fmt.Sprintf("read %d bytes", len(body)) })
-			return &robotsFile{rules: robotstxt.Parse(body, s.policy.Agent), found: true}
+			return s.parseRobots(body)
 		}
 	case statusError(status).temporary():
 		s.passOver(StepRobots, at.String(), status, statusError(status))
@@ -98,6 +105,22 @@ func (s *session) readRobots(resp *wire.Response, at *url.URL, err error) *robot
 		return &robotsFile{err: err}
 	}
 	return &robotsFile{err: fmt.Errorf("robots.txt could not be read: %w", err)}
+}
+
+// largeRobots is a size in bytes that few real files reach.
+const largeRobots = 128 << 10
+
+// parsingTurns bounds how many large files are half parsed at once, each in several copies.
+var parsingTurns = semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))
+
+func (s *session) parseRobots(body []byte) *robotsFile {
+	if len(body) > largeRobots {
+		if parsingTurns.Acquire(s.ctx, 1) != nil {
+			return &robotsFile{err: context.Cause(s.ctx)}
+		}
+		defer parsingTurns.Release(1)
+	}
+	return &robotsFile{rules: robotstxt.Parse(body, s.policy.Agent), found: true}
 }
 
 // How many bytes of rules are remembered. A lookup has room for one file of the largest size.

@@ -185,7 +185,7 @@ func isDNSName(name string) bool {
 // registeredDomain returns name itself if it is a public suffix, which may be a site too, or an IP address.
 func registeredDomain(name string) string {
 	suffix, _ := publicsuffix.PublicSuffix(name)
-	if _, literal := netguard.Literal(name); literal || len(suffix) >= len(name) {
+	if len(suffix) >= len(name) {
 		return name
 	}
 	return name[strings.LastIndexByte(name[:len(name)-len(suffix)-1], '.')+1:]

@@ -21,6 +21,12 @@ import (
 // MaxBytes is how much of a page is read.
 const MaxBytes = 4 << 20
 
+// Parsing a tag makes several copies of it, so few large ones are parsed on a page.
+const (
+	largeTag     = 32 << 10
+	maxLargeTags = 3
+)
+
 // A Scanner steps through the tags of a page that can name a URL.
 type Scanner struct {
 	sieve      sieve
@@ -35,6 +41,7 @@ type Scanner struct {
 	feed      bytes.Reader
 	attrs     []html.Attribute
 	parsed    bool
+	largeTags int
 }
 
 var scanners = sync.Pool{New: func() any {
@@ -44,14 +51,14 @@ var scanners = sync.Pool{New: func() any {
 	return s
 }}
 
-// NewScanner reads the page at address from body. It passes over tags that are too long to hold a URL
-// and inlineBytes of percent-encoded data. Call Close when done.
+// NewScanner reads the page at address from body. It passes over a tag that is longer than a URL and inlineBytes
+// in base64 need. Call Close when done.
 func NewScanner(body io.Reader, contentType string, address *url.URL, inlineBytes int) *Scanner {
 	s := scanners.Get().(*Scanner)
 	s.base = address
 	s.sieve = sieve{
 		src: io.LimitReader(body, MaxBytes), buf: s.sieve.buf[:0],
-		tagStart: -1, maxTag: 2*MaxHref + 3*min(inlineBytes, MaxBytes),
+		tagStart: -1, maxTag: 2*MaxHref + min(inlineBytes, MaxBytes)*3/2,
 	}
 	if strings.Contains(contentType, "xhtml") {
 		s.sieve.foreign = 1
@@ -86,7 +93,7 @@ func (s *Scanner) Next() bool {
 		if s.tag, ok = s.sieve.next(s.tag); !ok {
 			return false
 		}
-		s.parsed = false
+		s.attrs, s.parsed = nil, false
 		switch t := s.tag; {
 		case t.name == atom.Plaintext && !t.end:
 			return false
@@ -100,7 +107,7 @@ func (s *Scanner) Next() bool {
 		case t.name == atom.Head, t.name == atom.Body && !t.end, !s.headMarked && isContent(t.name):
 			s.tag.name, s.headMarked = atom.Body, true
 			return true
-		case t.end || t.raw == nil:
+		case t.end || t.raw == nil || len(t.raw) > largeTag && s.largeTags == maxLargeTags:
 		case t.name == atom.Meta:
 			s.noteCharset()
 			return true
@@ -152,6 +159,10 @@ func (s *Scanner) lookupAttr(name string) (string, bool) {
 		s.tokenizer.Next()
 		s.tokenizer.NextIsNotRawText()
 		s.attrs, s.parsed = s.tokenizer.Token().Attr, true
+		if len(s.tag.raw) > largeTag {
+			s.largeTags++
+			s.tokenizer = html.NewTokenizer(&s.feed) // its buffer never shrinks
+		}
 	}
 	for _, attr := range s.attrs {
 		if attr.Key == name {

@@ -10,6 +10,8 @@ import (
 const (
 	firstRead = 4 << 10 // most heads are short, and what is not read is not paid for
 	window    = 32 << 10
+
+	maxAttributes = 100 // the tokenizer spends some 200 bytes on each
 )
 
 // A sieve finds the tags in a stream of HTML and drops everything else as it passes.
@@ -30,7 +32,7 @@ type tag struct {
 	name        atom.Atom
 	end         bool
 	selfClosing bool
-	raw         []byte // nil if it is longer than maxTag; valid until the sieve moves
+	raw         []byte // nil if it is past the limits; valid until the sieve moves
 }
 
 // next returns the next tag, once the text of the previous one has been skipped.
@@ -86,19 +88,25 @@ func (s *sieve) readTag(end bool) (tag, bool) {
 
 // skipAttributes moves past the > that ends a tag. A quote counts only where a value starts.
 func (s *sieve) skipAttributes() (selfClosing, whole bool) {
-	named := false
+	named, attributes, previous := false, 0, byte(0)
 	for c, ok := s.peek(0); ok; c, ok = s.peek(0) {
 		s.pos++
 		switch {
 		case c == '>':
-			return selfClosing, true
+			return previous == '/', true
 		case c == '=' && named:
 			s.skipValue()
 			named = false
 		case !isSpace(c):
+			if !named || isSpace(previous) {
+				attributes++
+			}
 			named = c != '/'
 		}
-		selfClosing = c == '/'
+		if attributes > maxAttributes {
+			s.tagStart = -1
+		}
+		previous = c
 	}
 	return false, false
 }

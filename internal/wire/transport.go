@@ -28,7 +28,7 @@ func NewTransport(ctx context.Context, allowPrivate bool) *http.Transport {
 			return conn, err
 		},
 		ForceAttemptHTTP2:      true,
-		HTTP2:                  &http.HTTP2Config{MaxReceiveBufferPerStream: 256 << 10, MaxReadFrameSize: 16 << 10},
+		HTTP2:                  &http.HTTP2Config{MaxReceiveBufferPerStream: 128 << 10, MaxReadFrameSize: 16 << 10},
 		MaxResponseHeaderBytes: 128 << 10,
 		TLSHandshakeTimeout:    30 * time.Second,
 		IdleConnTimeout:        30 * time.Second,

@@ -1,0 +1,113 @@
+//go:debug x509usefallbackroots=1
+
+package favicon_test
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/binary"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strconv"
+	"sync/atomic"
+	"testing"
+
+	"golang.org/x/net/dns/dnsmessage"
+)
+
+// TestMain makes every name resolve to loopback, from memory, and httptest's certificate the only one trusted.
+// The default client can then be tested on real sockets, and nothing can leave the machine.
+func TestMain(m *testing.M) {
+	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
+		client, server := net.Pipe()
+		go resolveToLoopback(server)
+		return client, nil
+	}}
+	if os.Getenv(serveWorstVariable) != "" {
+		serveWorstSites()
+		return
+	}
+	http.DefaultTransport.(*http.Transport).Proxy = nil
+	server := httptest.NewTLSServer(nil)
+	roots := x509.NewCertPool()
+	roots.AddCert(server.Certificate())
+	x509.SetFallbackRoots(roots)
+	server.Close()
+	os.Exit(m.Run())
+}
+
+func resolveToLoopback(conn net.Conn) {
+	defer conn.Close()
+	var length uint16
+	if binary.Read(conn, binary.BigEndian, &length) != nil {
+		return
+	}
+	query, _ := io.ReadAll(io.LimitReader(conn, int64(length)))
+	var m dnsmessage.Message
+	if m.Unpack(query) != nil {
+		return
+	}
+	m.Response, m.RecursionAvailable = true, true
+	if q := m.Questions[0]; q.Type == dnsmessage.TypeA {
+		m.Answers = append(m.Answers, dnsmessage.Resource{
+			Header: dnsmessage.ResourceHeader{Name: q.Name, Class: q.Class}, Body: &dnsmessage.AResource{A: [4]byte{127, 0, 0, 1}},
+		})
+	}
+	reply, _ := m.Pack()
+	_ = binary.Write(conn, binary.BigEndian, uint16(len(reply)))
+	_, _ = conn.Write(reply)
+}
+
+// A loopbackServer answers for every name under example.com, over TLS.
+type loopbackServer struct {
+	port                   string
+	requests, opened, open atomic.Int64
+}
+
+var protocols = []string{"http/1.1", "h2"}
+
+func startServer(t testing.TB, protocol string, handler http.Handler) *loopbackServer {
+	s := new(loopbackServer)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		s.requests.Add(1)
+		handler.ServeHTTP(w, req)
+	}))
+	server.TLS = &tls.Config{NextProtos: []string{protocol}}
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		switch state {
+		case http.StateNew:
+			s.opened.Add(1)
+			s.open.Add(1)
+		case http.StateClosed:
+			s.open.Add(-1)
+		}
+	}
+	server.StartTLS()
+	t.Cleanup(func() {
+		server.CloseClientConnections()
+		server.Close()
+	})
+	_, s.port, _ = net.SplitHostPort(server.Listener.Addr().String())
+	return s
+}
+
+func (s *loopbackServer) site(n int) string {
+	return "https://site" + strconv.Itoa(n) + ".example.com:" + s.port
+}
+
+// wrapped hides all of a transport but RoundTrip, as middleware does.
+type wrapped struct{ http.RoundTripper }
+
+// clients make one of each kind that callers pass.
+var clients = map[string]func() *http.Client{
+	"default": func() *http.Client { return nil },
+	"plain":   func() *http.Client { return &http.Client{} },
+	"own":     func() *http.Client { return &http.Client{Transport: &http.Transport{}} },
+	"wrapped": func() *http.Client { return &http.Client{Transport: wrapped{&http.Transport{}}} },
+}

@@ -1,0 +1,169 @@
+package favicon_test
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/favicon/favicon"
+	"github.com/favicon/favicon/favicontest"
+)
+
+var onLoopback = favicon.WithPolicy(favicon.Policy{Scope: favicon.ScopeHost, AllowPrivate: true})
+
+// mixedSites serves a page with a long body. Of the sites, those whose number ends in 7 have no icon.
+func mixedSites() http.Handler {
+	mux, icon := http.NewServeMux(), favicontest.PNG(32)
+	mux.Handle("/{$}", favicontest.HTML(`<head><link rel=icon href=/i.png></head>`+strings.Repeat("<p>text", 3000)))
+	mux.HandleFunc("/i.png", func(w http.ResponseWriter, req *http.Request) {
+		if strings.Contains(req.Host, "7.example") {
+			http.NotFound(w, req)
+		} else {
+			icon.ServeHTTP(w, req)
+		}
+	})
+	return mux
+}
+
+func forEachClient(t *testing.T, test func(t *testing.T, server *loopbackServer, client *http.Client)) {
+	for _, protocol := range protocols {
+		for name, newClient := range clients {
+			t.Run(protocol+"/"+name, func(t *testing.T) { test(t, startServer(t, protocol, mixedSites()), newClient()) })
+		}
+	}
+}
+
+func TestGuardOnSockets(t *testing.T) {
+	forEachClient(t, func(t *testing.T, server *loopbackServer, client *http.Client) {
+		site, opts := server.site(1), []favicon.Option{favicon.WithClient(client), favicon.WithPolicy(byHost)}
+		if client != nil { // a connection that is already in the pool is refused too
+			if _, err := get(client, site); err != nil {
+				t.Fatal(err)
+			}
+			server.requests.Store(0)
+		}
+		for range 5 {
+			_, errFetch := favicon.Fetch(t.Context(), site+"/i.png", opts...)
+			_, errDiscover := favicon.Discover(t.Context(), site, opts...)
+			_, errClient := get(byHost.Client(client), site)
+			for _, err := range []error{errFetch, errDiscover, errClient} {
+				if !errors.Is(err, favicon.ErrPrivateAddress) {
+					t.Fatalf("got %v", err)
+				}
+			}
+		}
+		if server.requests.Load() > 0 || client == nil && server.opened.Load() > 0 {
+			t.Errorf("the server saw %d requests on %d connections", server.requests.Load(), server.opened.Load())
+		}
+		if _, err := favicon.Discover(t.Context(), site, favicon.WithClient(client), onLoopback); err != nil {
+			t.Errorf("with AllowPrivate: %v", err)
+		}
+	})
+}
+
+func TestViaProxy(t *testing.T) {
+	var requests atomic.Int64
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		requests.Add(1)
+		favicontest.PNG(32).ServeHTTP(w, req)
+	}))
+	defer proxy.Close()
+	address, _ := url.Parse(proxy.URL)
+	client := favicon.WithClient(&http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(address)}})
+	via := favicon.WithPolicy(favicon.Policy{ViaProxy: true})
+
+	if _, err := favicon.Fetch(t.Context(), "http://example.com/i.png", client); err == nil || !strings.Contains(err.Error(), "Policy.ViaProxy") {
+		t.Errorf("a private peer gives %v", err)
+	}
+	if _, err := favicon.Fetch(t.Context(), "http://localhost/i.png", client, via); !errors.Is(err, favicon.ErrPrivateAddress) {
+		t.Errorf("a local name gives %v", err)
+	}
+	if _, err := favicon.Fetch(t.Context(), "http://example.com/i.png", client, via); err != nil || requests.Load() != 1 {
+		t.Errorf("%v, after %d requests", err, requests.Load())
+	}
+}
+
+func TestCertificateIsVerified(t *testing.T) {
+	server := startServer(t, "h2", mixedSites())
+	_, err := favicon.Fetch(t.Context(), "https://example.net:"+server.port+"/i.png", onLoopback)
+	if _, ok := errors.AsType[x509.HostnameError](err); !ok || !errors.Is(err, favicon.ErrUnreachable) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestHealthySiteCostsOneConnection(t *testing.T) {
+	forEachClient(t, func(t *testing.T, server *loopbackServer, client *http.Client) {
+		if _, err := favicon.Discover(t.Context(), server.site(1), favicon.WithClient(client), onLoopback); err != nil {
+			t.Fatal(err)
+		}
+		if open := server.settle(0); server.opened.Load() != 1 || server.requests.Load() != 3 || open != 0 {
+			t.Errorf("%d requests on %d connections, of which %d stay open", server.requests.Load(), server.opened.Load(), open)
+		}
+	})
+}
+
+func TestConnectionsStayBounded(t *testing.T) {
+	const sites, bound = 150, 75
+	for _, protocol := range protocols {
+		server := startServer(t, protocol, favicontest.Status(http.StatusNotFound))
+		client := clients["own"]()
+		for n := range sites {
+			if _, err := favicon.Fetch(t.Context(), server.site(n), favicon.WithClient(client), onLoopback); !errors.Is(err, favicon.ErrNotFound) {
+				t.Fatal(err)
+			}
+		}
+		if open := server.settle(bound); open > bound {
+			t.Errorf("%s: %d connections stay open", protocol, open)
+		}
+	}
+}
+
+func TestCancelClosesConnection(t *testing.T) {
+	for _, protocol := range protocols {
+		ctx, cancel := context.WithCancel(t.Context())
+		server := startServer(t, protocol, http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
+			cancel()
+			<-req.Context().Done()
+		}))
+		if _, err := favicon.Discover(ctx, server.site(1), onLoopback); !errors.Is(err, context.Canceled) || server.settle(0) != 0 {
+			t.Errorf("%s: %v, with %d connections open", protocol, err, server.open.Load())
+		}
+		cancel()
+	}
+}
+
+// settle gives the server time to notice closed connections, and returns how many are open.
+func (s *loopbackServer) settle(want int64) int64 {
+	for range 1000 {
+		if s.open.Load() <= want {
+			break
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	return s.open.Load()
+}
+
+// lookUp discovers the sites numbered from first up to last, so many at a time.
+func (s *loopbackServer) lookUp(first, last, parallel int, opts ...favicon.Option) error {
+	var group errgroup.Group
+	group.SetLimit(parallel)
+	for n := first; n < last; n++ {
+		group.Go(func() error {
+			_, err := favicon.Discover(context.Background(), s.site(n), opts...)
+			if n%10 == 7 && errors.Is(err, favicon.ErrNotFound) {
+				return nil
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}

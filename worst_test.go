@@ -1,0 +1,107 @@
+package favicon_test
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/favicon/favicon"
+	"github.com/favicon/favicon/favicontest"
+	"github.com/favicon/favicon/internal/imagetest"
+)
+
+// BenchmarkWorstFiles makes 256 lookups at a time, over HTTP/2, of a site whose robots.txt, page and icon are all
+// as costly as the limits allow. It reports the peak resident memory. Run it on Linux, with -benchtime 1x.
+func BenchmarkWorstFiles(b *testing.B) {
+	server := exec.CommandContext(b.Context(), os.Args[0])
+	server.Env = append(os.Environ(), serveWorstVariable+"=1")
+	stdin, _ := server.StdinPipe()
+	stdout, _ := server.StdoutPipe()
+	if err := server.Start(); err != nil {
+		b.Fatal(err)
+	}
+	defer stdin.Close()
+	list, _ := bufio.NewReader(stdout).ReadString('\n')
+	for _, site := range slices.Sorted(strings.FieldsSeq(list)) {
+		name, port, _ := strings.Cut(site, ":")
+		for _, client := range []string{"default", "plain"} {
+			b.Run(name+"/"+client, func(b *testing.B) {
+				debug.FreeOSMemory()
+				if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil { // resets the peak
+					b.Skip(err)
+				}
+				for b.Loop() {
+					lookUpTogether(b, &loopbackServer{port: port}, clients[client]())
+				}
+				status, _ := os.ReadFile("/proc/self/status")
+				peak, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
+				b.ReportMetric(peak*1024/1e6, "peak-MB")
+			})
+		}
+	}
+}
+
+func lookUpTogether(b *testing.B, server *loopbackServer, client *http.Client) {
+	policy := favicon.Policy{Scope: favicon.ScopeHost, AllowPrivate: true, Timeout: 45 * time.Second}
+	var lookups sync.WaitGroup
+	for n := range 256 {
+		lookups.Go(func() {
+			// Two cores cannot decode 256 of the costliest icons in time, so some lookups end unreachable.
+			_, err := favicon.Discover(context.Background(), server.site(n), favicon.WithClient(client), favicon.WithPolicy(policy))
+			if err != nil && !strings.Contains(err.Error(), "/icon: ") && !errors.Is(err, favicon.ErrFormat) {
+				b.Errorf("the lookup did not reach the icon: %v", err)
+			}
+		})
+	}
+	lookups.Wait()
+}
+
+const serveWorstVariable = "FAVICON_TEST_SERVE_WORST"
+
+// serveWorstSites prints NAME:PORT for each site, and serves them until its input closes.
+func serveWorstSites() {
+	const link = "<link rel=icon sizes=32x32 href=/icon>"
+	fill := func(text string) string { return strings.Repeat(text, (4<<20-100)/len(text)) + link }
+	var attributes strings.Builder
+	for n := range 22000 {
+		fmt.Fprintf(&attributes, " a%d", n)
+	}
+	robots := favicontest.Text("User-agent: *\n" + strings.Repeat("Allow:/"+strings.Repeat("x", 92)+"\n", 5200))
+	serve := func(name string, page http.Handler, icon []byte) {
+		mux := http.NewServeMux()
+		mux.Handle("/robots.txt", robots)
+		mux.Handle("/{$}", page)
+		mux.Handle("/icon", favicontest.File("image/png", icon))
+		server := httptest.NewUnstartedServer(mux)
+		server.EnableHTTP2 = true
+		server.StartTLS()
+		fmt.Print(name, server.URL[strings.LastIndexByte(server.URL, ':'):], " ")
+	}
+	for name, page := range map[string]string{
+		"attributes": fill("<link rel=icon" + attributes.String() + ">"),
+		"inline":     fill(`<link rel=icon href="data:,GIF89a` + strings.Repeat("%00", 25000) + strings.Repeat("x", 75000) + `">`),
+		"tags":       fill("<p>"),
+	} {
+		serve("page="+name, favicontest.HTML(page), imagetest.PNG(32, ""))
+	}
+	script := favicontest.HTML(fill("<script>" + strings.Repeat("x", 4<<20-200) + "</script>"))
+	for name, icon := range imagetest.Costliest() {
+		serve("icon="+strings.ReplaceAll(name, " ", "-"), script, icon)
+	}
+	fmt.Println()
+	_, _ = io.Copy(io.Discard, os.Stdin)
+}
