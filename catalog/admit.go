@@ -20,6 +20,7 @@ const (
 	stackDepth   = 1 << 14
 	admitBatch   = 500 // sites read from the store in one round
 	admitTick    = 100 * time.Millisecond
+	admitStalled = 500 * time.Millisecond // while room or tokens are lacking
 	admitTimeout = 10 * time.Second
 	admitRetry   = 5 * time.Second
 	admitGiveUp  = 15 * time.Minute // without progress; the next Track starts over
@@ -36,7 +37,7 @@ func (c *Catalog) admit() {
 		c.log.Error("catalog: cannot store tracked sites", "error", err)
 		wait = admitRetry
 	} else if handled == 0 {
-		wait = idlePoll
+		wait = admitStalled
 	}
 
 	t := &c.tracker

@@ -22,16 +22,19 @@ func (c *Catalog) OptOut(ctx context.Context, ref string) error {
 	if err != nil {
 		return err
 	}
-	site = optOutKey(site)
+	key := optOutKey(site)
 	defer c.erasures.Add(1)
-	err = c.update(ctx, site, func(rec *Record) action {
+	err = c.update(ctx, key, func(rec *Record) action {
 		*rec = Record{Site: rec.Site, Domain: rec.Domain, State: OptedOut}
 		return save
 	})
+	if err == nil && key != site {
+		err = c.update(ctx, site, eraseUnlessOptedOut)
+	}
 	if err != nil {
 		return err
 	}
-	return c.eraseBelow(ctx, site)
+	return c.eraseBelow(ctx, key)
 }
 
 // Forget deletes the record of ref, which undoes Add, Pin and OptOut. Track
@@ -56,9 +59,10 @@ func (c *Catalog) Forget(ctx context.Context, ref string) error {
 	return c.update(ctx, site, func(*Record) action { return erase })
 }
 
+// optOutKey returns the key under which an opt-out of site is kept.
 func optOutKey(site string) string {
 	if page, err := url.Parse(site); err == nil && page.Host != "" && page.RequestURI() == "/" {
-		return keyIn(favicon.ScopeHost, site)
+		return page.Host
 	}
 	return site
 }
@@ -67,11 +71,11 @@ func optOutKey(site string) string {
 // opt-outs stay, since they must outlast a Forget of this one.
 func (c *Catalog) eraseBelow(ctx context.Context, site string) error {
 	store, ok := c.store.(DomainStore)
-	if !ok || scopeOf(site) == favicon.ScopePage {
+	if !ok || strings.Contains(site, "/") {
 		return nil
 	}
 	for after := ""; ; {
-		sites, err := store.InDomain(ctx, keyIn(favicon.ScopeDomain, site), after, 1000)
+		sites, err := store.InDomain(ctx, bareKeyIn(favicon.ScopeDomain, site), after, 1000)
 		if err != nil || len(sites) == 0 {
 			return err
 		}

@@ -19,8 +19,9 @@ const (
 // Refresh checks the site if it is due, and stores the result. It claims the
 // site first, so of any number of calls, in any number of processes, one
 // visits it. A site's failure is a result and not an error: an error means that
-// the store failed, that ctx ended, or ErrPaused, and the site comes due again.
-// During a pause, Refresh waits up to 30 seconds before it gives up.
+// the store failed, that ctx ended, that the Policy refuses the name, or
+// ErrPaused, and the site comes due again. During a pause, Refresh waits up to
+// 30 seconds before it gives up.
 func (c *Catalog) Refresh(ctx context.Context, site string) error {
 	rec, err := c.claim(ctx, site)
 	if rec == nil || err != nil {
@@ -102,11 +103,16 @@ func (c *Catalog) check(ctx context.Context, rec Record) (func(*Record), error) 
 		return retryIn(0), err
 	}
 
-	if !errors.Is(check.Err, favicon.ErrUnreachable) {
-		if !errors.Is(check.Err, favicon.ErrInvalidSite) {
-			c.network.note(c.log, true)
-		}
-	} else {
+	switch {
+	case errors.Is(check.Err, favicon.ErrInvalidSite):
+		// The name was valid when it was stored, so it is our Policy that is wrong for it.
+		return func(rec *Record) {
+			rec.LastError = errorText(check.Err)
+			retryIn(time.Hour)(rec)
+		}, check.Err
+	case !errors.Is(check.Err, favicon.ErrUnreachable):
+		c.network.note(c.log, true)
+	default:
 		// The probes must end within the lease.
 		probeCtx, cancel := context.WithDeadline(ctx, rec.NextCheck.Add(-stopGrace))
 		defer cancel()

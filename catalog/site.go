@@ -45,15 +45,24 @@ func scopeOf(site string) favicon.Scope {
 	return favicon.ScopePage
 }
 
-// parents returns the keys above site, nearest first: a page's host, that host
+// bareKeyIn is keyIn without a scheme, which makes no difference to whose site it is.
+func bareKeyIn(scope favicon.Scope, ref string) string {
+	key := keyIn(scope, ref)
+	if _, name, ok := strings.Cut(key, "://"); ok {
+		return name
+	}
+	return key
+}
+
+// parents returns the keys above site, nearest first: its host, that host
 // without its port, and each name from there up to the registered domain.
 func parents(site string) []string {
-	domain := keyIn(favicon.ScopeDomain, site)
+	domain := bareKeyIn(favicon.ScopeDomain, site)
 	if domain == site || domain == "" {
 		return nil
 	}
 	var keys []string
-	name := keyIn(favicon.ScopeHost, site)
+	name := bareKeyIn(favicon.ScopeHost, site)
 	for name != domain && name != "" {
 		if name != site {
 			keys = append(keys, name)
@@ -69,7 +78,7 @@ func parents(site string) []string {
 
 func newRecord(site string) Record {
 	rec := Record{Site: strings.Clone(site)}
-	if domain := keyIn(favicon.ScopeDomain, rec.Site); domain != site {
+	if domain := bareKeyIn(favicon.ScopeDomain, rec.Site); domain != site {
 		rec.Domain = domain
 	}
 	return rec

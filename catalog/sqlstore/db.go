@@ -1,0 +1,210 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+	"sync"
+	"time"
+)
+
+// prepare compiles SQLite's statements once. Doing so on first use could
+// deadlock a pool of one connection that a transaction holds.
+func (s *Store) prepare(ctx context.Context) error {
+	if s.dialect != SQLite {
+		return nil
+	}
+	for _, query := range []string{getSQL, updateSQL, insertOneSQL, deleteSQL, dueSQL, insertSuffixSQL, deleteSuffixSQL} {
+		stmt, err := s.db.PrepareContext(ctx, query)
+		if err != nil {
+			return err
+		}
+		s.prepared[query] = stmt
+	}
+	return nil
+}
+
+// A caller runs statements, in a transaction or on their own.
+type caller struct {
+	ctx   context.Context
+	store *Store
+	on    interface {
+		ExecContext(context.Context, string, ...any) (sql.Result, error)
+		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+	}
+	bound map[string]*sql.Stmt // the prepared statements, as a transaction uses them
+}
+
+func (c caller) stmt(query string) *sql.Stmt {
+	stmt := c.store.prepared[query]
+	tx, ok := c.on.(*sql.Tx)
+	if stmt == nil || !ok {
+		return stmt
+	}
+	if c.bound[query] == nil {
+		c.bound[query] = tx.StmtContext(c.ctx, stmt)
+	}
+	return c.bound[query]
+}
+
+// exec returns the number of rows changed.
+func (c caller) exec(query string, args ...any) (int64, error) {
+	var result sql.Result
+	var err error
+	if stmt := c.stmt(query); stmt != nil {
+		result, err = stmt.ExecContext(c.ctx, args...)
+	} else {
+		result, err = c.on.ExecContext(c.ctx, query, args...)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func collect[T any](c caller, query string, args []any, scan func(*sql.Rows) (T, error)) (all []T, err error) {
+	var rows *sql.Rows
+	if stmt := c.stmt(query); stmt != nil {
+		rows, err = stmt.QueryContext(c.ctx, args...)
+	} else {
+		rows, err = c.on.QueryContext(c.ctx, query, args...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		item, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, rows.Err()
+}
+
+func scanString(rows *sql.Rows) (text string, err error) {
+	err = rows.Scan(&text)
+	return text, err
+}
+
+func read[T any](ctx context.Context, s *Store, query string, args []any, scan func(*sql.Rows) (T, error)) (all []T, err error) {
+	err = s.whileBusy(ctx, func() error {
+		all, err = collect(caller{ctx: ctx, store: s, on: s.db}, query, args, scan)
+		return err
+	})
+	return all, err
+}
+
+const busyLimit = 30 * time.Second
+
+// whileBusy repeats do while another connection has SQLite locked. A busy_timeout
+// does not cover every lock, and the caller's DSN may not set one.
+func (s *Store) whileBusy(ctx context.Context, do func() error) error {
+	for start, wait := time.Now(), time.Millisecond; ; wait = min(2*wait, 50*time.Millisecond) {
+		err := do()
+		if err == nil || s.dialect != SQLite || !strings.Contains(err.Error(), "database is locked") || time.Since(start) > busyLimit {
+			return err
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+type extent bool
+
+const (
+	oneStatement extent = false
+	transaction  extent = true
+)
+
+// write runs do atomically, perhaps more than once.
+func (s *Store) write(ctx context.Context, size extent, do func(caller) error) error {
+	switch {
+	case s.dialect == SQLite:
+		return s.writeInGroup(ctx, do)
+	case size == oneStatement:
+		return do(caller{ctx: ctx, store: s, on: s.db})
+	}
+	return s.transact(ctx, do)
+}
+
+func (s *Store) transact(ctx context.Context, do func(caller) error) error {
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // the first error is the one to report
+	if err := do(caller{ctx, s, tx, map[string]*sql.Stmt{}}); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// SQLite has one writer, and most of a small write's cost is its commit. So
+// writes queue up, and whoever's turn it is commits all that are waiting.
+type writeQueue struct {
+	turn    chan struct{}
+	mu      sync.Mutex
+	waiting []*queuedWrite
+}
+
+type queuedWrite struct {
+	ctx  context.Context
+	do   func(caller) error
+	err  error
+	done chan struct{}
+}
+
+func (s *Store) writeInGroup(ctx context.Context, do func(caller) error) error {
+	q, mine := &s.writes, &queuedWrite{ctx: ctx, do: do, done: make(chan struct{})}
+	q.mu.Lock()
+	q.waiting = append(q.waiting, mine)
+	q.mu.Unlock()
+	select {
+	case <-mine.done:
+		return mine.err
+	case q.turn <- struct{}{}:
+	}
+	defer func() { <-q.turn }()
+	select {
+	case <-mine.done:
+		return mine.err
+	default:
+	}
+
+	q.mu.Lock()
+	group := q.waiting
+	q.waiting = nil
+	q.mu.Unlock()
+	err := s.commitGroup(group)
+	for _, w := range group {
+		if w.err == nil {
+			w.err = err
+		}
+		close(w.done)
+	}
+	return mine.err
+}
+
+// commitGroup returns the error of the whole group. A write whose context has
+// ended gets an error of its own, and does not stop the others.
+func (s *Store) commitGroup(group []*queuedWrite) error {
+	ctx := context.Background()
+	return s.whileBusy(ctx, func() error {
+		return s.transact(ctx, func(c caller) error {
+			for _, w := range group {
+				if w.err = w.ctx.Err(); w.err != nil {
+					continue
+				}
+				if err := w.do(c); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+}

@@ -1,0 +1,42 @@
+CREATE TABLE favicon_sites (
+	id                 INTEGER PRIMARY KEY,
+	site               TEXT    NOT NULL UNIQUE,
+	domain             TEXT    NOT NULL,
+	version            INTEGER NOT NULL,
+	state              TEXT    NOT NULL,
+	queue              TEXT    NOT NULL,
+	next_check         INTEGER,          -- Unix milliseconds
+	checked_at         INTEGER,          -- Unix milliseconds
+	successes          INTEGER NOT NULL,
+	failures           INTEGER NOT NULL,
+	streak             INTEGER NOT NULL,
+	hidden             BOOLEAN NOT NULL,
+	shown              BOOLEAN NOT NULL, -- an icon is held and not hidden
+	searchable         BOOLEAN NOT NULL DEFAULT FALSE, -- it has rows in favicon_suffixes
+	shuffle            INTEGER NOT NULL, -- its place in the random view
+	last_error         TEXT    NOT NULL,
+	icon_url           TEXT    NOT NULL,
+	icon_source        TEXT    NOT NULL,
+	icon_format        TEXT    NOT NULL,
+	icon_width         INTEGER NOT NULL,
+	icon_height        INTEGER NOT NULL,
+	icon_etag          TEXT    NOT NULL,
+	icon_last_modified TEXT    NOT NULL,
+	icon_data          BLOB              -- NULL if no icon is held
+);
+
+CREATE INDEX favicon_sites_due ON favicon_sites (queue, next_check, site);
+CREATE INDEX favicon_sites_domain ON favicon_sites (domain, site) WHERE domain <> '';
+CREATE INDEX favicon_sites_shown ON favicon_sites (site) WHERE shown;
+CREATE INDEX favicon_sites_shuffle ON favicon_sites (shuffle) WHERE shown;
+CREATE INDEX favicon_sites_unindexed ON favicon_sites (id) WHERE shown <> searchable;
+
+-- Every ending of every shown name. It stays empty until something searches.
+CREATE TABLE favicon_suffixes (
+	suffix  BLOB    NOT NULL,
+	site_id INTEGER NOT NULL,
+	PRIMARY KEY (suffix, site_id)
+) WITHOUT ROWID;
+
+CREATE TABLE favicon_schema (version INTEGER PRIMARY KEY);
+INSERT INTO favicon_schema VALUES (1);

@@ -1,0 +1,182 @@
+package sqlstore_test
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	_ "github.com/jackc/pgx/v5/stdlib"
+	_ "modernc.org/sqlite"
+
+	"github.com/favicon/favicon"
+	"github.com/favicon/favicon/catalog"
+	"github.com/favicon/favicon/catalog/sqlstore"
+	"github.com/favicon/favicon/catalog/storetest"
+	"github.com/favicon/favicon/internal/pgtest"
+)
+
+const walOptions = "?_pragma=busy_timeout(5000)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)"
+
+var dialects = []sqlstore.Dialect{sqlstore.SQLite, sqlstore.Postgres}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func connect(t testing.TB, driver, dsn string) *sql.DB {
+	db := must(sql.Open(driver, dsn))
+	db.SetMaxOpenConns(8)
+	db.SetMaxIdleConns(8)
+	t.Cleanup(func() { db.Close() })
+	return db
+}
+
+func emptyDB(t testing.TB, dialect sqlstore.Dialect) *sql.DB {
+	if dialect == sqlstore.Postgres {
+		return connect(t, "pgx", pgtest.URL(t))
+	}
+	return connect(t, "sqlite", filepath.Join(t.TempDir(), "icons.db")+walOptions)
+}
+
+func open(t testing.TB, db *sql.DB, dialect sqlstore.Dialect) *sqlstore.Store {
+	t.Helper()
+	store, err := sqlstore.Open(t.Context(), db, dialect)
+	check(t, err)
+	return store
+}
+
+func eachDialect(t *testing.T, test func(*testing.T, *sql.DB, sqlstore.Dialect)) {
+	for _, dialect := range dialects {
+		t.Run(string(dialect), func(t *testing.T) { test(t, emptyDB(t, dialect), dialect) })
+	}
+}
+
+func TestContract(t *testing.T) {
+	for _, dialect := range dialects {
+		t.Run(string(dialect), func(t *testing.T) {
+			storetest.Test(t, func(t *testing.T) catalog.Store { return open(t, emptyDB(t, dialect), dialect) })
+		})
+	}
+	t.Run("sqlite with no options", func(t *testing.T) {
+		storetest.Test(t, func(t *testing.T) catalog.Store {
+			return open(t, connect(t, "sqlite", filepath.Join(t.TempDir(), "icons.db")), sqlstore.SQLite)
+		})
+	})
+	t.Run("sqlite on one connection", func(t *testing.T) {
+		storetest.Test(t, func(t *testing.T) catalog.Store {
+			db := connect(t, "sqlite", ":memory:")
+			db.SetMaxOpenConns(1)
+			return open(t, db, sqlstore.SQLite)
+		})
+	})
+}
+
+func TestReplicasMigrateAtOnce(t *testing.T) {
+	eachDialect(t, func(t *testing.T, db *sql.DB, dialect sqlstore.Dialect) {
+		var wg sync.WaitGroup
+		for range 8 {
+			wg.Go(func() {
+				if _, err := sqlstore.Open(t.Context(), db, dialect); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		wg.Wait()
+	})
+}
+
+func TestNewerSchemaIsRefusedUntouched(t *testing.T) {
+	eachDialect(t, func(t *testing.T, db *sql.DB, dialect sqlstore.Dialect) {
+		must(db.Exec(`CREATE TABLE favicon_schema (version INTEGER); INSERT INTO favicon_schema VALUES (1), (99)`))
+		if _, err := sqlstore.Open(t.Context(), db, dialect); !errors.Is(err, sqlstore.ErrNewerSchema) || !strings.Contains(err.Error(), "99") {
+			t.Errorf("got %v", err)
+		}
+		if _, err := db.Exec(`SELECT * FROM favicon_sites`); err == nil {
+			t.Error("a table was created")
+		}
+	})
+}
+
+func TestFailedMigrationLeavesNothing(t *testing.T) {
+	eachDialect(t, func(t *testing.T, db *sql.DB, dialect sqlstore.Dialect) {
+		must(db.Exec(`CREATE TABLE favicon_suffixes (in_the_way INTEGER)`))
+		if _, err := sqlstore.Open(t.Context(), db, dialect); err == nil {
+			t.Fatal("no error")
+		}
+		must(db.Exec(`DROP TABLE favicon_suffixes`))
+		open(t, db, dialect)
+	})
+}
+
+func TestUnknownDialect(t *testing.T) {
+	if _, err := sqlstore.Open(t.Context(), emptyDB(t, sqlstore.SQLite), "mysql"); err == nil || !strings.Contains(err.Error(), "mysql") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCancelledWriteChangesNothing(t *testing.T) {
+	eachDialect(t, func(t *testing.T, db *sql.DB, dialect sqlstore.Dialect) {
+		store := open(t, db, dialect)
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		if err := store.Put(ctx, shown("a.com"), 0); !errors.Is(err, context.Canceled) {
+			t.Errorf("Put: %v", err)
+		}
+		if _, err := store.Get(t.Context(), "a.com"); !errors.Is(err, catalog.ErrNoRecord) {
+			t.Errorf("Get: %v", err)
+		}
+	})
+}
+
+// The files in testdata are databases as schema version 1 wrote them. They must
+// never be edited: every later release has to open them.
+func TestOpensVersion1(t *testing.T) {
+	eachDialect(t, func(t *testing.T, db *sql.DB, dialect sqlstore.Dialect) {
+		dump := string(must(os.ReadFile("testdata/v1." + string(dialect) + ".sql")))
+		if !strings.HasPrefix(dump, sqlstore.Migrations(dialect)[0]) {
+			t.Error("the first migration has changed; add a new one instead")
+		}
+		must(db.Exec(dump))
+		store, ctx := open(t, db, dialect), t.Context()
+
+		want := catalog.Record{
+			Site: "www.a.io", Domain: "a.io", Version: 7, State: catalog.Added,
+			Icon: &favicon.Icon{
+				URL: "https://a.io/i.gif", Source: favicon.SourceLink, Format: favicon.FormatGIF, Width: 32, Height: 16,
+				Data: []byte("GIF\x00"), ETag: `"e"`, LastModified: "Fri, 01 Jan 2027 00:00:00 GMT",
+			},
+			History: catalog.History{Successes: 3, Failures: 2, Streak: 1}, LastError: "status 503",
+			CheckedAt: time.UnixMilli(1798761600000).UTC(), Queue: catalog.QueueRetry, NextCheck: time.UnixMilli(1798848000000).UTC(),
+		}
+		if got := must(store.Get(ctx, want.Site)); !reflect.DeepEqual(got, want) {
+			t.Errorf("got  %+v\nwant %+v", got, want)
+		}
+		if got := must(store.Get(ctx, "b.io")); got != (catalog.Record{Site: "b.io", Version: 8, State: catalog.OptedOut}) {
+			t.Errorf("got %+v", got)
+		}
+		if got := must(store.List(ctx, sqlstore.Query{Search: "w.a"})).Sites; len(got) != 1 {
+			t.Errorf("a search found %q", got)
+		}
+		check(t, store.Delete(ctx, want.Site, 7))
+		if n := suffixRows(t, db); n != 0 {
+			t.Errorf("%d suffixes are left", n)
+		}
+	})
+}

@@ -1,0 +1,112 @@
+// Package service is what the commands that keep a catalog share: opening the
+// database that --db names, and running a refresher beside an HTTP server.
+package service
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	_ "modernc.org/sqlite" // registers the driver
+
+	"github.com/favicon/favicon/catalog/sqlstore"
+)
+
+// ErrDatabaseName means that Open was given neither of the two forms that it takes.
+var ErrDatabaseName = errors.New("--db must be a postgres:// URL or the path of a SQLite file")
+
+// DB is an open database with the catalog's schema.
+type DB struct {
+	Store *sqlstore.Store
+
+	sql  *sql.DB
+	pool *pgxpool.Pool // nil for SQLite
+}
+
+// Open opens a postgres:// URL, or the path of a SQLite file, which it creates if need be.
+func Open(ctx context.Context, name string) (*DB, error) {
+	db, dialect := new(DB), sqlstore.SQLite
+	var err error
+	switch scheme, _, isURL := strings.Cut(name, "://"); {
+	case isURL && (scheme == "postgres" || scheme == "postgresql"):
+		dialect = sqlstore.Postgres
+		err = db.openPostgres(ctx, name)
+		name = "PostgreSQL" // the URL may hold a password
+	case isURL || strings.Contains(name, "host=") || name == "" || name == ":memory:":
+		return nil, ErrDatabaseName
+	default:
+		err = db.openSQLite(name)
+	}
+	if err == nil {
+		if db.Store, err = sqlstore.Open(ctx, db.sql, dialect); err != nil {
+			_ = db.Close()
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("opening %s: %w", name, err)
+	}
+	return db, nil
+}
+
+func (db *DB) openSQLite(path string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	// SQLite's own error does not say why it cannot open a file. And the file
+	// shows who sends visitors, so only its owner should read it.
+	if info, err := os.Stat(path); err != nil || info.IsDir() {
+		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+		if err != nil {
+			return err
+		}
+		_ = file.Close()
+	}
+	dsn := url.URL{
+		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: "_pragma=busy_timeout(5000)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)",
+	}
+	if db.sql, err = sql.Open("sqlite", dsn.String()); err != nil {
+		return err
+	}
+	conns := min(runtime.GOMAXPROCS(0), 8) + 2
+	db.sql.SetMaxOpenConns(conns)
+	db.sql.SetMaxIdleConns(conns)
+	return nil
+}
+
+func (db *DB) openPostgres(ctx context.Context, address string) error {
+	config, err := pgxpool.ParseConfig(address)
+	if err != nil {
+		return err
+	}
+	if !strings.Contains(address, "pool_max_conns=") {
+		config.MaxConns = 10
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = 10 * time.Second
+	}
+	if db.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+		return err
+	}
+	db.sql = stdlib.OpenDBFromPool(db.pool)
+	return nil
+}
+
+// Close closes the database.
+func (db *DB) Close() error {
+	err := db.sql.Close()
+	if db.pool != nil {
+		db.pool.Close()
+	}
+	return err
+}

@@ -1,0 +1,135 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/favicon/favicon/catalog"
+)
+
+const (
+	healthTimeout = 2 * time.Second
+	drainTimeout  = 5 * time.Second
+	indexEvery    = 5 * time.Second
+)
+
+// Service is a catalog with its refresher and its HTTP server.
+type Service struct {
+	DB      string // see Open
+	Listen  string // host:port
+	Workers int    // lookups at a time; 0 for the catalog's default
+	Catalog catalog.Config
+
+	// Search keeps the store's search index up to date.
+	Search bool
+
+	// Handler returns what answers every path but /healthz.
+	Handler func(*catalog.Catalog, *DB) (http.Handler, error)
+
+	// Ready, if set, is called with the address once requests are answered.
+	Ready func(net.Addr)
+}
+
+// Run serves until ctx ends. It then finishes the requests in progress, gives
+// back its claims and returns nil.
+func (s Service) Run(ctx context.Context) error {
+	err := s.run(ctx)
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		return nil
+	}
+	return err
+}
+
+func (s Service) run(ctx context.Context) error {
+	log := cmp.Or(s.Catalog.Logger, slog.Default())
+	// First, so that a bad address leaves no database behind.
+	listener, err := net.Listen("tcp", s.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	db, err := Open(ctx, s.DB)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	cat := catalog.New(db.Store, s.Catalog)
+	handler, err := s.Handler(cat, db)
+	if err != nil {
+		return err
+	}
+
+	var background sync.WaitGroup
+	defer background.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	stopped, err := db.startRefresher(ctx, cat, s.Workers, log)
+	if err != nil {
+		return err
+	}
+	background.Go(func() { <-stopped })
+	if s.Search {
+		background.Go(func() { db.keepIndexed(ctx, log) })
+	}
+
+	server := &http.Server{
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+			if req.URL.Path == "/healthz" {
+				db.health(w, req)
+			} else {
+				handler.ServeHTTP(w, req)
+			}
+		}),
+		ReadTimeout:    20 * time.Second,
+		WriteTimeout:   2*time.Minute + s.Catalog.Policy.Timeout,
+		IdleTimeout:    2 * time.Minute,
+		MaxHeaderBytes: 64 << 10,
+		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	background.Go(func() {
+		<-ctx.Done()
+		drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+		defer cancel()
+		if server.Shutdown(drain) != nil {
+			_ = server.Close()
+		}
+	})
+	if s.Ready != nil {
+		s.Ready(listener.Addr())
+	}
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func (db *DB) health(w http.ResponseWriter, req *http.Request) {
+	ctx, cancel := context.WithTimeout(req.Context(), healthTimeout)
+	defer cancel()
+	w.Header().Set("Cache-Control", "no-store")
+	if _, err := db.Store.Get(ctx, ""); !errors.Is(err, catalog.ErrNoRecord) {
+		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = io.WriteString(w, "ok\n")
+}
+
+func (db *DB) keepIndexed(ctx context.Context, log *slog.Logger) {
+	for {
+		if err := db.Store.Index(ctx); err != nil && ctx.Err() == nil {
+			log.Error("cannot update the search index", "error", err)
+		}
+		select {
+		case <-time.After(indexEvery):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
