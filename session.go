@@ -198,7 +198,6 @@ func (s *session) send(req *http.Request) (*wire.Response, error) {
 		if !state.answered && (state.timeouts > 1 || errors.Is(err, wire.ErrNoConnection) || errors.Is(err, ErrPrivateAddress)) {
 			state.dead = err
 		}
-		state.ownsConn = state.ownsConn || state.dead == nil // at worst, it is swept early
 		return nil, err
 	}
 	s.open, s.openOrigin = resp, o

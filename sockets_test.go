@@ -51,7 +51,7 @@ func TestGuardOnSockets(t *testing.T) {
 			}
 			server.requests.Store(0)
 		}
-		for range 5 {
+		for range 20 {
 			_, errFetch := favicon.Fetch(t.Context(), site+"/i.png", opts...)
 			_, errDiscover := favicon.Discover(t.Context(), site, opts...)
 			_, errClient := get(byHost.Client(client), site)
@@ -68,6 +68,26 @@ func TestGuardOnSockets(t *testing.T) {
 			t.Errorf("with AllowPrivate: %v", err)
 		}
 	})
+}
+
+func TestRefusalSparesTheCallersOwnRequest(t *testing.T) {
+	started, refused := make(chan struct{}), make(chan struct{})
+	server := startServer(t, "h2", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		close(started)
+		<-refused
+		_, _ = w.Write([]byte("done"))
+	}))
+	client := clients["own"]()
+	go func() {
+		defer close(refused)
+		<-started
+		if _, err := favicon.Fetch(t.Context(), server.site(1), favicon.WithClient(client)); !errors.Is(err, favicon.ErrPrivateAddress) {
+			t.Errorf("got %v", err)
+		}
+	}()
+	if body, err := get(client, server.site(1)); body != "done" || server.opened.Load() != 1 {
+		t.Errorf("got %q, %v, on %d connections", body, err, server.opened.Load())
+	}
 }
 
 func TestViaProxy(t *testing.T) {

@@ -67,6 +67,9 @@ func (c *Client) Do(req *http.Request, timeout time.Duration) (*Response, error)
 	}
 	err = r.explain(err)
 	_ = r.Close()
+	if r.NewConn() {
+		c.CountOpen(1)
+	}
 	return nil, err
 }
 
@@ -74,19 +77,28 @@ func (r *Response) gotConn(info httptrace.GotConnInfo) {
 	r.dialing.Store(false)
 	if r.client.CheckPeer {
 		if err := netguard.CheckPeer(info.Conn.RemoteAddr()); err != nil {
-			// Cancelling alone races with the write of the request.
-			r.cancel(err)
-			conn := info.Conn
-			if secure, ok := conn.(*tls.Conn); ok {
-				conn = secure.NetConn()
-			}
-			_ = conn.Close()
+			r.refuse(info, err)
 			return
 		}
 	}
 	if !info.Reused {
 		r.newConn.Store(true)
 	}
+}
+
+// refuse stops a request that is about to be written to a connection.
+func (r *Response) refuse(info httptrace.GotConnInfo, why error) {
+	r.cancel(why)
+	conn := info.Conn
+	if secure, ok := conn.(*tls.Conn); ok {
+		// HTTP/2 looks at the context before it writes, and the caller's own requests may share the connection.
+		if secure.ConnectionState().NegotiatedProtocol == "h2" {
+			r.newConn.Store(!info.Reused)
+			return
+		}
+		conn = secure.NetConn()
+	}
+	_ = conn.Close() // HTTP/1 writes the request whether or not it is cancelled
 }
 
 // explain sorts a transport's error into this package's kinds.
