@@ -22,7 +22,7 @@ import (
 
 // A Result is a merged robots.txt, with an account of what is in it.
 type Result struct {
-	File    []byte     // UTF-8 with LF line ends, of at most 500 KiB, and the same for the same input
+	File    []byte     // at most 500 KiB, and the same for the same input
 	Lines   int        // of users, that were accepted
 	Users   int        // who have an accepted line
 	Omitted []Omission // by user, then by line

@@ -16,9 +16,9 @@ func utf16(t testing.TB, order unicode.Endianness, text string) string {
 	return encoded
 }
 
-// ask returns the line that decides path: negative if it forbids, 0 if there is none.
-func ask(file, agent, path string) int {
-	verdict := Parse([]byte(file), agent).Check(path)
+// ask returns the line that decides path for Owl: negative if it forbids, 0 if there is none.
+func ask(file, path string) int {
+	verdict := Parse([]byte(file), "Owl").Check(path)
 	if !verdict.Allowed {
 		return -verdict.Line
 	}
@@ -63,7 +63,7 @@ func TestFiles(t *testing.T) {
 		{"key ending a path, before a space", "User-agent: *\nDisallow: /Sitemap: \nDisallow: /allow: # wiki", 0},
 		{"HTML", "<!doctype html><p style=\"color:red\">Not found", 0},
 	} {
-		if got := ask(tt.file, "Owl", "/x"); got != tt.want {
+		if got := ask(tt.file, "/x"); got != tt.want {
 			t.Errorf("%s: line %d, want %d", tt.name, got, tt.want)
 		}
 	}
@@ -97,7 +97,7 @@ func TestPatterns(t *testing.T) {
 	} {
 		for want, paths := range map[int]string{-2: tt.match, 0: tt.miss} {
 			for path := range strings.FieldsSeq(paths) {
-				if got := ask("User-agent: *\nDisallow: "+tt.pattern, "Owl", path); got != want {
+				if got := ask("User-agent: *\nDisallow: "+tt.pattern, path); got != want {
 					t.Errorf("%q on %q: line %d, want %d", tt.pattern, path, got, want)
 				}
 			}
@@ -125,7 +125,7 @@ func TestPrecedence(t *testing.T) {
 		{"Disallow: /", "Allow: /a/index.html", "/a/b", -2},
 		{"Allow: /", "Disallow: /a/index.html", "/a/", 2},
 	} {
-		if got := ask("User-agent: *\n"+tt.first+"\n"+tt.second, "Owl", tt.path); got != tt.want {
+		if got := ask("User-agent: *\n"+tt.first+"\n"+tt.second, tt.path); got != tt.want {
 			t.Errorf("%q and %q on %q: line %d, want %d", tt.first, tt.second, tt.path, got, tt.want)
 		}
 	}
@@ -134,10 +134,10 @@ func TestPrecedence(t *testing.T) {
 func TestOnlyWholeLinesBeforeTheLimitCount(t *testing.T) {
 	const head, last = "User-agent: *\n#", "\nDisallow: /ab"
 	full := head + strings.Repeat("-", MaxBytes-len(head)-len(last)) + last
-	if got := ask(full, "Owl", "/abc"); got != -3 {
+	if got := ask(full, "/abc"); got != -3 {
 		t.Errorf("a file of MaxBytes: line %d, want -3", got)
 	}
-	if got := ask(full+"c\nDisallow: /", "Owl", "/abc"); got != 0 {
+	if got := ask(full+"c\nDisallow: /", "/abc"); got != 0 {
 		t.Errorf("a longer file: line %d, want none", got)
 	}
 }

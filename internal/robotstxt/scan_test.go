@@ -87,7 +87,7 @@ func FuzzSpelling(f *testing.F) {
 			return string(out)
 		}
 		file, url := "User-agent: *\nDisallow: "+spell(inRule)+"$", spell(inURL)
-		if ask(file, "Owl", url) != -2 || ask(file, "Owl", url+"x") != 0 {
+		if ask(file, url) != -2 || ask(file, url+"x") != 0 {
 			t.Fatalf("%q does not match exactly %q", file, url)
 		}
 	})

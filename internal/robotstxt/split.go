@@ -31,9 +31,10 @@ type piece struct {
 func split(text []byte) iter.Seq[piece] {
 	return func(yield func(piece) bool) {
 		for number := 1; len(text) > 0; number++ {
-			line := upTo(text, '\n')
-			text = text[min(len(line)+1, len(text)):]
-			rest := trimBlanks(upTo(line, '#'))
+			var line []byte
+			line, text, _ = bytes.Cut(text, []byte("\n"))
+			rest, _, _ := bytes.Cut(line, []byte("#"))
+			rest = trimBlanks(rest)
 			for end := nextDirective(rest); end < len(rest); end = nextDirective(rest) {
 				if !yield(piece{number, line[:end], bytes.TrimSpace(rest[:end])}) {
 					return
@@ -45,13 +46,6 @@ func split(text []byte) iter.Seq[piece] {
 			}
 		}
 	}
-}
-
-func upTo(text []byte, c byte) []byte {
-	if i := bytes.IndexByte(text, c); i >= 0 {
-		return text[:i]
-	}
-	return text
 }
 
 var pastedKeys = [...]string{"user-agent", "disallow", "allow", "sitemap", "crawl-delay"}
