@@ -3,10 +3,8 @@
 package favicon_test
 
 import (
-	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/binary"
 	"io"
 	"log"
 	"net"
@@ -17,17 +15,13 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"golang.org/x/net/dns/dnsmessage"
+	"github.com/favicon/favicon/internal/dnstest"
 )
 
 // TestMain makes every name resolve to loopback, from memory, and httptest's certificate the only one trusted.
 // The default client can then be tested on real sockets, and nothing can leave the machine.
 func TestMain(m *testing.M) {
-	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
-		client, server := net.Pipe()
-		go resolveToLoopback(server)
-		return client, nil
-	}}
+	net.DefaultResolver = dnstest.Resolver([4]byte{127, 0, 0, 1})
 	if os.Getenv(serveWorstVariable) != "" {
 		serveWorstSites()
 		return
@@ -39,28 +33,6 @@ func TestMain(m *testing.M) {
 	x509.SetFallbackRoots(roots)
 	server.Close()
 	os.Exit(m.Run())
-}
-
-func resolveToLoopback(conn net.Conn) {
-	defer conn.Close()
-	var length uint16
-	if binary.Read(conn, binary.BigEndian, &length) != nil {
-		return
-	}
-	query, _ := io.ReadAll(io.LimitReader(conn, int64(length)))
-	var m dnsmessage.Message
-	if m.Unpack(query) != nil {
-		return
-	}
-	m.Response, m.RecursionAvailable = true, true
-	if q := m.Questions[0]; q.Type == dnsmessage.TypeA {
-		m.Answers = append(m.Answers, dnsmessage.Resource{
-			Header: dnsmessage.ResourceHeader{Name: q.Name, Class: q.Class}, Body: &dnsmessage.AResource{A: [4]byte{127, 0, 0, 1}},
-		})
-	}
-	reply, _ := m.Pack()
-	_ = binary.Write(conn, binary.BigEndian, uint16(len(reply)))
-	_, _ = conn.Write(reply)
 }
 
 // A loopbackServer answers for every name under example.com, over TLS.
