@@ -88,10 +88,15 @@ func (c *Catalog) admitSome(ctx context.Context) (handled int, err error) {
 			t.mu.Unlock()
 			return handled, err
 		}
-		t.tables().sites.set(hash, t.minute())
-		t.tables().counts.set(hash, 0)
+		t.learn(hash)
 	}
 	return handled, nil
+}
+
+// learn notes that a site needs no more attention from Track.
+func (t *tracker) learn(hash uint64) {
+	t.tables().sites.set(hash, t.minute())
+	t.tables().counts.set(hash, 0)
 }
 
 func (t *tracker) allow(level int) bool {

@@ -85,5 +85,6 @@ func (s Schedule) apply(rec *Record, icon *favicon.Icon, err error, now time.Tim
 
 	wait := max(verdict.Wait, time.Second)
 	rec.CheckedAt = now
-	rec.NextCheck = now.Add(wait - rand.N(wait/20).Truncate(time.Millisecond)).Truncate(time.Millisecond)
+	// At least 0.5% early, so that the delay of polling does not make it late.
+	rec.NextCheck = now.Add(wait - wait/200 - rand.N(wait/200*8)).Truncate(time.Millisecond)
 }
