@@ -1,0 +1,268 @@
+// Package sitelist reads lists of sites as people save them: one to a line, or a column of a table.
+// It decides on each row as it comes, so a list may be a slow pipe.
+package sitelist
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/favicon/favicon"
+	"github.com/favicon/favicon/internal/lines"
+)
+
+// NoSeparator is the Separator of a list in which each whole line is a site.
+const NoSeparator = '\n'
+
+// maxHeadings is how many rows with no site may come before the first site.
+const maxHeadings = 10
+
+// Options say how a list is read.
+type Options struct {
+	Policy    favicon.Policy              // names each site
+	Column    string                      // its heading, or its number from 1; by default it is worked out
+	Separator rune                        // by default it is worked out
+	OnTitle   func(line int, text string) // hears of rows that are passed over above the first site
+}
+
+// An Entry is a row's site, or why it has none.
+type Entry struct {
+	Line int
+	Site string // as Policy.Site names it; with Err, the start of what the row holds
+	Err  error
+}
+
+// Read yields the entries of a list. An error is the last item: the list cannot be read, or is ambiguous.
+func Read(r io.Reader, opts Options) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		t := table{Options: opts}
+		if n, err := strconv.Atoi(opts.Column); err == nil {
+			if n < 1 {
+				yield(Entry{}, errors.New("--column counts from 1"))
+				return
+			}
+			t.columns = []int{n - 1}
+		}
+		for row, err := range rows(lines.Read(r)) {
+			var entry Entry
+			if err == nil {
+				entry, err = t.read(row)
+			}
+			if err != nil {
+				yield(Entry{}, err)
+				return
+			}
+			if entry.Line != 0 && !yield(entry, nil) {
+				return
+			}
+		}
+		if t.lacksHeading() {
+			yield(Entry{}, t.errNoHeading())
+		}
+	}
+}
+
+// A table is what the rows so far have shown of a list.
+type table struct {
+	Options
+	started  bool // the headings are over
+	titles   int
+	header   string // so that it is known when files were joined
+	width    int    // of the header or the first row
+	columns  []int  // where sites are, by the header or Options.Column
+	inferred int    // otherwise, the column of the first site
+	usual    rune   // the separator of the header or the first row
+}
+
+func (t *table) lacksHeading() bool { return t.Column != "" && t.columns == nil }
+
+func (t *table) errNoHeading() error {
+	return fmt.Errorf("no header row has a column %q; give --column a heading, or a number from 1", t.Column)
+}
+
+// read returns the zero Entry for a row that is not meant to hold a site.
+func (t *table) read(row lines.Line) (Entry, error) {
+	text := strings.Trim(row.Text, " \ufeff")
+	switch {
+	case isComment(text), text == t.header, strings.Trim(text, " \t\u00a0,;\"\x1a") == "":
+		return Entry{}, nil
+	case row.TooLong:
+		return bad(row, text, fmt.Errorf("longer than %d bytes", lines.MaxBytes)), nil
+	case !t.started && t.readHeading(row.Number, text):
+		return Entry{}, nil
+	case t.lacksHeading():
+		return Entry{}, t.errNoHeading()
+	}
+	field, err := t.pick(text)
+	if _, ambiguous := errors.AsType[ambiguity](err); ambiguous && !t.started {
+		return Entry{}, fmt.Errorf("line %d: %w", row.Number, err)
+	}
+	if err != nil {
+		return bad(row, text, err), nil
+	}
+	site, err := t.name(field)
+	t.started = t.started || err == nil
+	if err != nil {
+		return bad(row, field, err), nil
+	}
+	return Entry{Line: row.Number, Site: site}, nil
+}
+
+func isComment(text string) bool {
+	text = strings.TrimLeft(text, " \t\"")
+	return strings.HasPrefix(text, "#") || strings.HasPrefix(text, "// ")
+}
+
+func (t *table) name(field string) (string, error) {
+	switch {
+	case isNumber(field) && likeness(field) == unlike: // a browser would read 1.5 as the address 1.0.0.5
+		return "", errors.New("a number, not a site")
+	case !utf8.ValidString(field):
+		return "", errors.New("not UTF-8; save the list as UTF-8")
+	}
+	return t.Policy.Site(field)
+}
+
+func bad(row lines.Line, text string, err error) Entry {
+	return Entry{Line: row.Number, Site: excerpt(text), Err: err}
+}
+
+// excerpt leaves out what comes before an @, which may be a password.
+func excerpt(text string) string {
+	if at := strings.LastIndexByte(text, '@'); at >= 0 {
+		text = "..." + text[at:]
+	}
+	if short := fmt.Sprintf("%.100s", text); short != text {
+		return short + "..."
+	}
+	return text
+}
+
+// readHeading reports whether a row above the first site is a title, the header or a spreadsheet's sep= line.
+func (t *table) readHeading(number int, text string) bool {
+	if sep, ok := strings.CutPrefix(strings.ToLower(strings.Trim(text, `"`)), "sep="); ok && sep != "" {
+		if t.Separator == 0 {
+			t.Separator, _ = utf8.DecodeRuneInString(sep)
+		}
+		return true
+	}
+	fields, _ := t.split(text)
+	holdsSite := slices.ContainsFunc(fields, isLikeSite)
+	if !holdsSite || t.lacksHeading() {
+		if t.readHeader(text) {
+			return true
+		}
+	}
+	// A mistyped site is a bad line, and a local name may be a site.
+	word := len(fields) == 1 && !strings.Contains(text, " ")
+	if holdsSite || t.titles == maxHeadings || strings.Contains(text, ":/") || word && t.mayBeSite(fields[0]) {
+		return false
+	}
+	if t.titles++; t.OnTitle != nil {
+		t.OnTitle(number, excerpt(text))
+	}
+	return true
+}
+
+func (t *table) mayBeSite(word string) bool {
+	return strings.Contains(word, ".") || t.header != "" || t.Policy.AllowPrivate && word == strings.ToLower(word)
+}
+
+func (t *table) readHeader(text string) bool {
+	_, err := strconv.Atoi(t.Column)
+	numbered := err == nil
+	for _, sep := range t.separators(text) {
+		fields := splitAt(text, sep)
+		var columns []int
+		for i, field := range fields {
+			if t.Column != "" && strings.EqualFold(field, t.Column) && !numbered || (t.Column == "" || numbered) && isSiteHeading(field) {
+				columns = append(columns, i)
+			}
+		}
+		if columns != nil {
+			if t.header, t.width, t.usual = text, len(fields), sep; !numbered {
+				t.columns = columns
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// An ambiguity is a row that can be read in two ways.
+type ambiguity struct{ error }
+
+// pick returns the field of a row that stands for its site.
+func (t *table) pick(text string) (string, error) {
+	fields, sep := t.split(text)
+	if len(fields) == 1 && (t.width <= 1 && t.Column == "" || t.columns == nil || isLikeSite(fields[0])) {
+		if t.width == 0 && isLikeSite(fields[0]) {
+			t.width = 1
+		}
+		return fields[0], nil
+	}
+	// In a URL's path, a comma or semicolon needs no quotes.
+	if last := max(t.width, 1) - 1; len(fields) > last+1 && t.Separator == 0 && (t.columns == nil || t.width > 0) {
+		if whole := restOfURL(text, fields, last, sep); whole != "" {
+			if t.width == 0 && !t.same(whole, fields[0]) {
+				return "", ambiguity{fmt.Errorf("the %q may be part of a URL or start a column; choose with --separator none or --column 1", sep)}
+			}
+			fields = append(fields[:last], whole)
+		}
+	}
+	column, err := t.choose(fields)
+	if err != nil {
+		return "", err
+	}
+	if t.width == 0 {
+		t.width, t.inferred, t.usual = len(fields), column, sep
+	}
+	return fields[column], nil
+}
+
+// choose returns the one column, of those that may hold it, that is most like a site.
+func (t *table) choose(fields []string) (int, error) {
+	columns := t.columns
+	switch {
+	case len(columns) == 1 && columns[0] >= len(fields):
+		return 0, fmt.Errorf("it has no column %d", columns[0]+1)
+	case len(columns) == 1:
+		return columns[0], nil
+	case columns == nil && len(fields) == t.width:
+		return t.inferred, nil
+	}
+	best, rival, most := -1, -1, unlike
+	for i, field := range fields {
+		if columns != nil && !slices.Contains(columns, i) {
+			continue
+		}
+		if like := likeness(field); like > most {
+			best, rival, most = i, -1, like
+		} else if like == most && like != unlike && !t.same(field, fields[best]) {
+			rival = i
+		}
+	}
+	switch {
+	case best < 0:
+		return 0, errors.New("no column holds a site")
+	case rival >= 0:
+		return 0, ambiguity{fmt.Errorf("columns %d (%q) and %d (%q) both look like sites; choose one with --column",
+			best+1, excerpt(fields[best]), rival+1, excerpt(fields[rival]))}
+	}
+	if columns != nil {
+		t.columns = []int{best}
+	}
+	return best, nil
+}
+
+func (t *table) same(a, b string) bool {
+	policy := favicon.Policy{Scope: t.Policy.Scope, AllowPrivate: true}
+	siteA, _ := policy.Site(a)
+	siteB, _ := policy.Site(b)
+	return siteA == siteB
+}
