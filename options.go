@@ -114,13 +114,13 @@ func (p Policy) withDefaults() (Policy, error) {
 	case p.MaxBytes < 0 || p.Size < 0 || p.Timeout < 0:
 		return p, fmt.Errorf("Policy.MaxBytes (%d), Policy.Size (%d) and Policy.Timeout (%v) cannot be negative", p.MaxBytes, p.Size, p.Timeout)
 	}
-	return p, cmp.Or(checkMembers("Sources", p.Sources, allSources), checkMembers("Formats", p.Formats, allFormats))
+	return p, cmp.Or(checkMembers("Policy.Sources", p.Sources, allSources), checkMembers("Policy.Formats", p.Formats, allFormats))
 }
 
 func checkMembers[T ~string](field string, given, known []T) error {
 	for _, member := range given {
 		if !slices.Contains(known, member) {
-			return fmt.Errorf("Policy.%s holds %q, which is not one of %q", field, member, known)
+			return fmt.Errorf("%s holds %q, which is not one of %q", field, member, known)
 		}
 	}
 	return nil

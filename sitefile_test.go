@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -189,9 +190,7 @@ func (a answer) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	case a.number("Reset") > 0:
 		panic(http.ErrAbortHandler)
 	}
-	for name, values := range a.header {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), a.header)
 	drip, endless := a.number("Drip") > 0, a.number("Endless") > 0
 	if !drip && !endless {
 		w.Header().Set("Content-Length", strconv.Itoa(len(a.body)))

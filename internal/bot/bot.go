@@ -1,7 +1,10 @@
 // Package bot holds the name under which the robot introduces itself.
 package bot
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Agent is the default token in robots.txt.
 const Agent = "FaviconBot"
@@ -11,5 +14,5 @@ const Page = "https://github.com/favicon/favicon/blob/main/docs/site-owner
 
 // UserAgent returns the header for agent. Each comment, such as "monitor", comes before the page.
 func UserAgent(agent string, comments ...string) string {
-	return "Mozilla/5.0 (compatible; " + agent + "/1.0; " + strings.Join(append(comments[:len(comments):len(comments)], "+"+Page), "; ") + ")"
+	return "Mozilla/5.0 (compatible; " + agent + "/1.0; " + strings.Join(append(slices.Clip(comments), "+"+Page), "; ") + ")"
 }

@@ -61,16 +61,16 @@ func FuzzResolve(f *testing.F) {
 }
 
 var inline = map[string]string{ // "!" is a refusal
-	"data:,":                          "",
-	"data:image/png,a%20b%zz%89+#c":   "a b%zz\x89+",
-	" DATA:image/png; Base64 ,YW\nI=": "ab",
-	"data:;base64,YQ":                 "a",
-	"data:;base64,Y%51%3D%3D":         "a",
-	"data:base64,YQ":                  "YQ",
-	"data:image/png":                  "!",
-	"data:;base64,Y":                  "!",
-	"data:;base64,Y*==":               "!",
-	"http://a/,b":                     "!",
+	"data:,":                           "",
+	"data:image/png,a%20b%zz%89+#c":    "a b%zz\x89+",
+	"\tDATA:image/png; Base64 ,YW\nI=": "ab",
+	"data:;base64,YQ":                  "a",
+	"data:;base64,Y%51%3D%3D":          "a",
+	"data:base64,YQ":                   "YQ",
+	"data:image/png":                   "!",
+	"data:;base64,Y":                   "!",
+	"data:;base64,Y*==":                "!",
+	"http://a/,b":                      "!",
 }
 
 func TestDecodeData(t *testing.T) {

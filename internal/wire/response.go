@@ -46,7 +46,7 @@ func (r *Response) Read(p []byte) (int, error) {
 	n, err := r.Body.Read(p)
 	r.read += int64(n)
 	r.ended = err != nil
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = r.explain(err)
 	}
 	return n, err
@@ -131,7 +131,7 @@ func (r *Response) Append(data []byte, content io.Reader, limit int) ([]byte, er
 			data = append(make([]byte, 0, min(size, limit)), data...)
 		}
 		n, err := content.Read(data[len(data):min(cap(data), limit)])
-		if data = data[:len(data)+n]; err == io.EOF {
+		if data = data[:len(data)+n]; errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return data, err
