@@ -85,6 +85,10 @@ func (w *webpFrame) readChunks(rest []byte) error {
 			w.alpha, w.pixels = nil, chunk
 			return nil
 		case "VP8 ":
+			// x/image/vp8 allocates the length that this field claims before it looks for the bytes.
+			if len(body) < 3 || int(uint24(body)>>5) > len(body) {
+				return errWebPHeader
+			}
 			w.pixels = chunk
 			return nil
 		}

@@ -37,6 +37,7 @@ func webpCases() []fileCase {
 		{name: "alpha without its flag", data: file(canvas(0, 8), alpha, lossy), shows: solid},
 		{name: "animation", data: file(canvas(animated, 11), loop, moved(alpha, lossy), moved(lossy)), shows: band("..", 2) + striped + band("..", 1)},
 		{name: "frame outside the canvas", data: file(canvas(animated, 8), loop, moved(lossy)), refusal: "header"},
+		{name: "partition longer than the file", data: file(patched(lossy, 10, 0xff)), refusal: "header"},
 		{name: "no frames", data: file(canvas(animated, 8), loop), refusal: "no picture"},
 		{name: "blank", data: file(canvas(hasAlpha, 8), chunk("ALPH", make([]byte, 1+16*8)), lossy), refusal: "transparent"},
 		{name: "too little alpha", data: file(canvas(hasAlpha, 8), chunk("ALPH", make([]byte, 9)), lossy), refusal: "pixel data"},
