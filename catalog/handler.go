@@ -3,9 +3,9 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"image"
 	"net/http"
 	"strings"
@@ -99,8 +99,8 @@ type iconKey struct {
 
 // held is what the store last said of a site.
 type held struct {
-	picture  *picture          // nil if it has no icon
-	source   [sha256.Size]byte // of the icon's file, so that it is not rendered again while it stays the same
+	picture  *picture // nil if it has no icon
+	source   uint64   // a hash of the icon's file, so that it is not rendered again while it stays the same
 	revision uint64
 	expires  time.Time
 }
@@ -174,7 +174,7 @@ func (h *handler) load(ctx context.Context, key iconKey, revision uint64) (held,
 		}
 		entry.picture, entry.source = old.picture, old.source
 	default:
-		if entry.source = sha256.Sum256(icon.Data); entry.source == old.source {
+		if entry.source = maphash.Bytes(h.catalog.seed, icon.Data); entry.source == old.source {
 			entry.picture = old.picture
 		} else if entry.picture, err = render(icon, key.size); err != nil {
 			h.logError("catalog: a stored icon is damaged", key.site, err)

@@ -14,7 +14,7 @@ var grey = color.NRGBA{R: 0x7d, G: 0x86, B: 0x94}
 func Globe(size int) image.Image {
 	// The lines are whole pixels wide and the straight ones lie on the pixel grid, which keeps small sizes sharp.
 	centre := float64(size) / 2
-	stroke := math.Ceil(float64(size) / 16)
+	stroke := math.Round(float64(size) / 16)
 	radius := centre - math.Floor(float64(size)/16) - stroke/2
 	parallel := math.Round(centre+radius/3-stroke/2) + stroke/2 - centre
 
