@@ -86,10 +86,11 @@ func withoutPath(ref string) string {
 
 // tracker is the fixed amount of memory between Track and the store.
 type tracker struct {
-	seed   maphash.Seed
-	salt   atomic.Uint64
-	start  time.Time
-	tables func() *seenTables // made on first use
+	seed    maphash.Seed
+	salt    atomic.Uint64
+	start   time.Time
+	reading atomic.Uint32      // of minute; 0 when it is stale
+	tables  func() *seenTables // made on first use
 
 	admissions, oneOffs *rate.Limiter
 
@@ -120,7 +121,18 @@ func (t *tracker) hash(s string) uint64 { return maphash.String(t.seed, s) ^ t.s
 // forget makes every site unknown, since the referrers of one cannot be found.
 func (t *tracker) forget() { t.salt.Add(valueMask + 1) }
 
-func (t *tracker) minute() uint32 { return uint32(time.Since(t.start)/time.Minute) & valueMask }
+// minute returns a coarse time, since reading the clock would double the cost
+// of Track. A reading is kept for a minute, so an idle catalog has no timer.
+func (t *tracker) minute() uint32 {
+	now := t.reading.Load()
+	if now == 0 {
+		now = uint32(time.Since(t.start)/time.Minute)%valueMask + 1
+		if t.reading.CompareAndSwap(0, now) {
+			time.AfterFunc(time.Minute, func() { t.reading.Store(0) })
+		}
+	}
+	return now
+}
 
 func fresh(stamp, now uint32) bool { return (now-stamp)&valueMask < knownMinutes }
 

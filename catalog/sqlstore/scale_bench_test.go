@@ -1,0 +1,94 @@
+package sqlstore_test
+
+import (
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/favicon/favicon"
+	"github.com/favicon/favicon/catalog"
+	"github.com/favicon/favicon/catalog/sqlstore"
+	"github.com/favicon/favicon/internal/imagetest"
+)
+
+var (
+	syllables = strings.Fields("an ber co da el fi go hub in jo ka li mo net or pa ra shop tu ve web xi yo zen")
+	endings   = strings.Fields(".com .com .com .org .net .de .io .co.uk")
+)
+
+// siteName returns a different name for each n.
+func siteName(n int) string {
+	random := rand.New(rand.NewPCG(uint64(n), 0))
+	name := ""
+	for range 3 {
+		name += syllables[random.IntN(len(syllables))]
+	}
+	return name + "-" + strconv.FormatInt(int64(n), 36) + endings[random.IntN(len(endings))]
+}
+
+// A filled store holds size sites with icons, half of them due.
+type filled struct {
+	*sqlstore.Store
+	size int
+}
+
+func fill(b *testing.B, dialect sqlstore.Dialect, size int) filled {
+	store, icon := open(b, emptyDB(b, dialect), dialect), &favicon.Icon{Format: favicon.FormatPNG, Data: imagetest.PNG(32, "")}
+	recs := make([]catalog.Record, 10_000)
+	for first := 0; first < size; first += len(recs) {
+		for i := range recs {
+			next := time.Now().Add(rand.N(48*time.Hour) - 24*time.Hour)
+			recs[i] = catalog.Record{Site: siteName(first + i), Version: 1, State: catalog.Added, Icon: icon, Queue: catalog.QueueRecheck, NextCheck: next}
+		}
+		must(store.Create(b.Context(), recs))
+	}
+	return filled{store, size}
+}
+
+// BenchmarkScale reports how much longer each call takes at a million records
+// than at 100,000. Filling the stores takes minutes.
+func BenchmarkScale(b *testing.B) {
+	for _, dialect := range dialects {
+		b.Run(string(dialect), func(b *testing.B) {
+			ctx, stores := b.Context(), [2]filled{fill(b, dialect, 100_000), fill(b, dialect, 1_000_000)}
+			compare := func(name string, call func(filled)) {
+				b.Run(name, func(b *testing.B) {
+					var spent [2]time.Duration
+					for b.Loop() {
+						for i, store := range stores {
+							start := time.Now()
+							for range 10 {
+								call(store)
+							}
+							spent[i] += time.Since(start)
+						}
+					}
+					b.ReportMetric(float64(spent[1].Nanoseconds())/float64(10*b.N), "ns/op")
+					b.ReportMetric(float64(spent[1])/float64(spent[0]), "x-100k")
+				})
+			}
+			anySite := func(s filled) string { return siteName(rand.N(s.size)) }
+			compare("Get", func(s filled) { must(s.Get(ctx, anySite(s))) })
+			compare("Due", func(s filled) { must(s.Due(ctx, catalog.QueueRecheck, time.Now(), 256)) })
+			compare("DueNothing", func(s filled) { must(s.Due(ctx, catalog.QueueTracked, time.Now(), 256)) })
+			compare("PageAfter", func(s filled) { must(s.List(ctx, sqlstore.Query{After: anySite(s)})) })
+			compare("PageBefore", func(s filled) { must(s.List(ctx, sqlstore.Query{Before: anySite(s)})) })
+			compare("Random", func(s filled) { must(s.Random(ctx, 50)) })
+
+			start := time.Now()
+			check(b, stores[0].Index(ctx))
+			check(b, stores[1].Index(ctx))
+			b.Logf("indexed %.0f sites a second", 1_100_000/time.Since(start).Seconds())
+			for _, term := range []string{"a", "co", ".com", "shopweb", "zenzenzen-1", "nomatch", `%_'`} {
+				compare("Search="+term, func(s filled) { must(s.List(ctx, sqlstore.Query{Search: term})) })
+			}
+			compare("SearchWholeName", func(s filled) { must(s.List(ctx, sqlstore.Query{Search: anySite(s)})) })
+			compare("SearchSecondPage", func(s filled) {
+				first := must(s.List(ctx, sqlstore.Query{Search: "o"}))
+				must(s.List(ctx, sqlstore.Query{Search: "o", After: first.Next}))
+			})
+		})
+	}
+}

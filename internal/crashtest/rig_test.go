@@ -1,0 +1,206 @@
+package crashtest
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/favicon/favicon"
+	"github.com/favicon/favicon/catalog"
+	"github.com/favicon/favicon/internal/imagetest"
+	"github.com/favicon/favicon/internal/service"
+)
+
+var (
+	program   = flag.String("favicon", "", "the path of the favicon program")
+	siteCount = flag.Int("sites", 10_000, "how many sites to serve")
+)
+
+const workers = 32
+
+// A rig is a set of sites, each with a loopback port and an icon of its own, and a database.
+type rig struct {
+	*testing.T
+	db      string
+	sites   []string
+	visits  []atomic.Int32
+	visited atomic.Int32
+	stored  []bool  // seen with its icon
+	settled []int32 // its visits by then
+}
+
+func newRig(t *testing.T, database func(testing.TB) string) *rig {
+	if *program == "" {
+		t.Skip("run scripts/crash-test")
+	}
+	n := *siteCount
+	r := &rig{T: t, db: database(t), visits: make([]atomic.Int32, n), stored: make([]bool, n), settled: make([]int32, n)}
+	for i := range n {
+		// Spread over addresses, so that the ports do not run out.
+		listener, err := net.Listen("tcp", fmt.Sprintf("127.0.1.%d:0", 1+i%250))
+		r.must(err)
+		server := &http.Server{Handler: r.site(i)}
+		go server.Serve(listener) //nolint:errcheck // it ends with Close
+		t.Cleanup(func() { server.Close() })
+		r.sites = append(r.sites, "http://"+listener.Addr().String())
+	}
+	return r
+}
+
+func (r *rig) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func iconOf(i int) []byte { return imagetest.PNG(16, strconv.Itoa(i)) }
+
+func (r *rig) site(i int) http.HandlerFunc {
+	return func(w http.ResponseWriter, req *http.Request) {
+		switch req.URL.Path {
+		case "/robots.txt":
+			if r.visits[i].Add(1) == 1 {
+				r.visited.Add(1)
+			}
+			http.NotFound(w, req)
+		case "/":
+			time.Sleep(50 * time.Millisecond) // so that a kill finds lookups in flight
+			_, _ = io.WriteString(w, "<link rel=icon href=/i.png>")
+		default:
+			_, _ = w.Write(iconOf(i))
+		}
+	}
+}
+
+type process struct {
+	*exec.Cmd
+	base string
+}
+
+// start starts n copies at once, and waits until they listen.
+func (r *rig) start(n int) []process {
+	copies, logs := make([]process, n), make([]io.Reader, n)
+	for i := range copies {
+		cmd := exec.Command(*program, "serve", "--listen", "127.0.0.1:0", "--db", r.db, "--allow-private", "--workers", strconv.Itoa(workers))
+		var err error
+		logs[i], err = cmd.StderrPipe()
+		r.must(errors.Join(err, cmd.Start()))
+		r.Cleanup(func() { _ = cmd.Process.Kill() })
+		copies[i].Cmd = cmd
+	}
+	for i := range copies {
+		lines := bufio.NewScanner(logs[i])
+		for copies[i].base == "" {
+			if !lines.Scan() {
+				r.Fatal("a copy did not start")
+			}
+			if _, try, ok := strings.Cut(lines.Text(), "try="); ok {
+				copies[i].base = strings.TrimSuffix(try, "/icons/example.com")
+			} else {
+				r.Log(lines.Text())
+			}
+		}
+		go io.Copy(io.Discard, logs[i]) //nolint:errcheck // it ends with the process
+	}
+	return copies
+}
+
+// ask requests each site's icon from one of the copies, and returns how many got a fallback.
+func (r *rig) ask(copies []process) (misses int) {
+	for i, site := range r.sites {
+		resp, err := http.Get(copies[i%len(copies)].base + "/icons/?domain=" + url.QueryEscape(site))
+		r.must(err)
+		_, err = io.Copy(io.Discard, resp.Body)
+		r.must(errors.Join(err, resp.Body.Close()))
+		if resp.StatusCode != http.StatusOK || resp.Header.Get("X-Favicon-Fallback") != "" {
+			misses++
+		}
+	}
+	return misses
+}
+
+func (r *rig) await(what string, done func() bool) {
+	r.Helper()
+	start := time.Now()
+	for ; !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Since(start) > 10*time.Minute {
+			r.Fatalf("gave up waiting until %s", what)
+		}
+	}
+	r.Logf("%s after %v", what, time.Since(start).Round(100*time.Millisecond))
+}
+
+func (r *rig) awaitVisits(percent int) {
+	r.Helper()
+	r.await(fmt.Sprintf("%d%% are visited", percent), func() bool { return int(r.visited.Load()) >= len(r.sites)*percent/100 })
+}
+
+// audit returns how many icons are stored. It fails if one is wrong, or if one
+// that an earlier audit saw is gone or has been fetched again.
+func (r *rig) audit() (icons int) {
+	r.Helper()
+	db, err := service.Open(r.Context(), r.db)
+	r.must(err)
+	defer db.Close()
+	cat := catalog.New(db.Store, catalog.Config{Policy: favicon.Policy{AllowPrivate: true}})
+	for i, site := range r.sites {
+		icon, err := cat.Icon(r.Context(), site)
+		if errors.Is(err, catalog.ErrNoIcon) && !r.stored[i] {
+			continue
+		}
+		if visits := r.visits[i].Load(); err != nil || !bytes.Equal(icon.Data, iconOf(i)) || r.stored[i] && visits != r.settled[i] {
+			r.Fatalf("%s: its icon is lost, wrong or fetched again (%d visits): %v", site, visits, err)
+		}
+		r.stored[i], r.settled[i] = true, r.visits[i].Load()
+		icons++
+	}
+	return icons
+}
+
+func (r *rig) kill(p process) {
+	r.Helper()
+	r.Logf("%d icons are stored; SIGKILL", r.audit())
+	r.must(p.Process.Kill())
+	_ = p.Wait()
+	if r.audit() == len(r.sites) {
+		r.Fatal("the run was over before the kill; use more sites")
+	}
+}
+
+// finish waits for every icon, allowing so many second visits, and stops the copies.
+func (r *rig) finish(copies []process, allowed int) {
+	r.Helper()
+	r.await("every icon is served", func() bool {
+		misses := r.ask(copies)
+		if misses > 0 {
+			time.Sleep(5 * time.Second)
+		}
+		return misses == 0
+	})
+	repeats := -len(r.sites)
+	for i := range r.visits {
+		repeats += int(r.visits[i].Load())
+	}
+	for _, p := range copies {
+		r.must(errors.Join(p.Process.Signal(syscall.SIGTERM), p.Wait()))
+	}
+	icons := r.audit()
+	r.Logf("%d of %d sites have their icon; %d second visits", icons, len(r.sites), repeats)
+	if icons != len(r.sites) || repeats > allowed {
+		r.Errorf("want all, with at most %d second visits", allowed)
+	}
+}
