@@ -88,9 +88,11 @@ func parsePattern(text string) (p pattern, _ error) {
 		rest = "any" + rest[1:]
 	}
 	rest, p.below = strings.CutPrefix(rest, "*.")
-	rest = strings.TrimSuffix(rest, "*") // a path is a prefix anyway
+	if strings.Contains(rest, "/") {
+		rest = strings.TrimSuffix(rest, "*") // a path is a prefix anyway
+	}
 	u, err := page.Resolve(nil, "https://"+rest)
-	if err != nil || strings.ContainsAny(rest, "*?,") || rest[0] == '/' || rest[0] == '.' || u.Path == "/" && strings.HasSuffix(text, "*") && !strings.HasSuffix(rest, "/") && text != "*" {
+	if err != nil || strings.ContainsAny(rest, "*?,") || rest[0] == '/' || rest[0] == '.' {
 		return p, fmt.Errorf("%q is not a pattern such as www.campus.edu, *.campus.edu or */~", text)
 	}
 	if p.port, p.path = u.Port(), u.Path; !anyHost {

@@ -17,6 +17,8 @@ type result struct {
 	Width   int            `json:"width,omitempty"`
 	Height  int            `json:"height,omitempty"`
 	Bytes   int            `json:"bytes,omitempty"`
+	File    string         `json:"file,omitempty"` // in the directory of bulk --out
+	Line    int            `json:"line,omitempty"` // of a bad line in a list
 	Error   string         `json:"error,omitempty"`
 	Steps   []string       `json:"steps,omitempty"`
 }

@@ -73,9 +73,9 @@ func splitAt(text string, sep rune) []string {
 
 // restOfURL returns the row from fields[i] on, if all of that may be one URL, and otherwise "".
 func restOfURL(text string, fields []string, i int, sep rune) string {
-	_, path, _ := strings.Cut(strings.Replace(fields[i], "//", "", 1), "/")
+	inPath := strings.Contains(strings.Replace(fields[i], "//", "", 1), "/")
 	inQuery := strings.ContainsAny(fields[i], "?#")
-	if path == "" && !inQuery || !isLikeSite(fields[i]) {
+	if !inPath && !inQuery || !isLikeSite(fields[i]) {
 		return ""
 	}
 	if !inQuery && slices.ContainsFunc(fields[i+1:], hasScheme) {

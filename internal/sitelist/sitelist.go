@@ -160,7 +160,7 @@ func (t *table) readHeading(number int, text string) bool {
 	}
 	// A mistyped site is a bad line, and a local name may be a site.
 	word := len(fields) == 1 && !strings.Contains(text, " ")
-	if holdsSite || t.titles == maxHeadings || strings.Contains(text, ":/") || word && t.mayBeSite(fields[0]) {
+	if holdsSite || t.columns != nil && t.header != "" || t.titles == maxHeadings || strings.Contains(text, ":/") || word && t.mayBeSite(fields[0]) {
 		return false
 	}
 	if t.titles++; t.OnTitle != nil {
@@ -175,17 +175,21 @@ func (t *table) mayBeSite(word string) bool {
 
 func (t *table) readHeader(text string) bool {
 	_, err := strconv.Atoi(t.Column)
-	numbered := err == nil
+	numbered, isHeading := err == nil, isSiteHeading
+	if t.Column != "" && !numbered {
+		isHeading = func(field string) bool { return strings.EqualFold(field, t.Column) }
+	}
 	for _, sep := range t.separators(text) {
 		fields := splitAt(text, sep)
 		var columns []int
 		for i, field := range fields {
-			if t.Column != "" && strings.EqualFold(field, t.Column) && !numbered || (t.Column == "" || numbered) && isSiteHeading(field) {
+			if isHeading(field) {
 				columns = append(columns, i)
 			}
 		}
 		if columns != nil {
-			if t.header, t.width, t.usual = text, len(fields), sep; !numbered {
+			t.header, t.width, t.usual = text, len(fields), sep
+			if !numbered && (len(fields) > 1 || t.Column != "") { // one word may be the title of a wider table
 				t.columns = columns
 			}
 			return true
@@ -200,7 +204,7 @@ type ambiguity struct{ error }
 // pick returns the field of a row that stands for its site.
 func (t *table) pick(text string) (string, error) {
 	fields, sep := t.split(text)
-	if len(fields) == 1 && (t.width <= 1 && t.Column == "" || t.columns == nil || isLikeSite(fields[0])) {
+	if len(fields) == 1 && t.Column == "" && (t.columns == nil || isLikeSite(fields[0])) {
 		if t.width == 0 && isLikeSite(fields[0]) {
 			t.width = 1
 		}
@@ -208,7 +212,8 @@ func (t *table) pick(text string) (string, error) {
 	}
 	// In a URL's path, a comma or semicolon needs no quotes.
 	if last := max(t.width, 1) - 1; len(fields) > last+1 && t.Separator == 0 && (t.columns == nil || t.width > 0) {
-		if whole := restOfURL(text, fields, last, sep); whole != "" {
+		// On a first row, "https://a.com/,5" is a table.
+		if whole := restOfURL(text, fields, last, sep); whole != "" && (t.width > 0 || !strings.HasSuffix(fields[0], "/")) {
 			if t.width == 0 && !t.same(whole, fields[0]) {
 				return "", ambiguity{fmt.Errorf("the %q may be part of a URL or start a column; choose with --separator none or --column 1", sep)}
 			}

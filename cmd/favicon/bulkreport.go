@@ -1,0 +1,164 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"golang.org/x/term"
+)
+
+const clearLine = "\r\x1b[K"
+
+// A bulkReport prints results, and keeps the counts for the progress bar and the summary.
+// As a Writer it is standard error, above the bar.
+type bulkReport struct {
+	stdout, stderr io.Writer
+	sharesScreen   bool // results scroll past the bar
+	started        time.Time
+	ended          chan struct{}
+
+	mu                   sync.Mutex
+	outcomes             map[string]int
+	done, saved, repeats int // done counts every entry, the other two included
+	total                int // 0 if unknown
+	barShown             bool
+}
+
+func newBulkReport(stdout, stderr io.Writer) *bulkReport {
+	return &bulkReport{
+		stdout: stdout, stderr: stderr, sharesScreen: isTerminal(stdout),
+		started: time.Now(), ended: make(chan struct{}), outcomes: map[string]int{},
+	}
+}
+
+// add counts a result, and prints its line if there is one.
+func (r *bulkReport) add(outcome string, line []byte, saved bool) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.outcomes[outcome]++
+	if r.done++; saved {
+		r.saved++
+	}
+	if line == nil {
+		return nil
+	}
+	if r.sharesScreen {
+		r.hideBar()
+	}
+	_, err := r.stdout.Write(line)
+	return err
+}
+
+func (r *bulkReport) countRepeat() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.done++
+	r.repeats++
+}
+
+func (r *bulkReport) Write(p []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.hideBar()
+	return r.stderr.Write(p)
+}
+
+func (r *bulkReport) hideBar() {
+	if r.barShown {
+		fmt.Fprint(r.stderr, clearLine)
+		r.barShown = false
+	}
+}
+
+// showProgress draws a bar until summarize, if standard error is a terminal.
+func (r *bulkReport) showProgress(countEntries func() int) {
+	if !isTerminal(r.stderr) || os.Getenv("TERM") == "dumb" {
+		return
+	}
+	go func() {
+		total := countEntries()
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.total = total
+	}()
+	go func() {
+		for range time.Tick(100 * time.Millisecond) {
+			if !r.drawBar() {
+				return
+			}
+		}
+	}()
+}
+
+func (r *bulkReport) drawBar() (more bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	select {
+	case <-r.ended:
+		return false
+	default:
+	}
+	width, _, err := term.GetSize(int(r.stderr.(*os.File).Fd()))
+	if err != nil || width < 2 {
+		width = 80
+	}
+	fmt.Fprint(r.stderr, "\r"+r.progress(time.Since(r.started), width-1)+"\x1b[K")
+	r.barShown = true
+	return true
+}
+
+// progress returns a line of at most width characters.
+func (r *bulkReport) progress(elapsed time.Duration, width int) string {
+	rate := float64(r.done-r.saved) / elapsed.Seconds()
+	text := humanize.Comma(int64(r.done))
+	if r.total > 0 {
+		text += "/" + humanize.Comma(int64(r.total))
+	}
+	text += fmt.Sprintf("  %s found  %.0f/s", humanize.Comma(int64(r.outcomes["found"])), rate)
+	if r.total > 0 {
+		done := min(r.done, r.total)
+		if rate > 0 {
+			text += fmt.Sprintf("  %v left", time.Duration(float64(r.total-done)/rate)*time.Second)
+		}
+		cells := min(width/4, 40)
+		full := cells * done / r.total
+		text = fmt.Sprintf("%3d%% %s%s %s", 100*done/r.total, strings.Repeat("█", full), strings.Repeat("░", cells-full), text)
+	}
+	return fmt.Sprintf("%.*s", width, text)
+}
+
+// summarize ends the bar. A run that could not read its list says nothing unless it did something.
+func (r *bulkReport) summarize(always bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	close(r.ended)
+	if r.hideBar(); r.done == 0 && !always {
+		return
+	}
+	counts := []string{fmt.Sprintf("%d found", r.outcomes["found"])}
+	for _, outcome := range slices.Sorted(maps.Keys(r.outcomes)) {
+		if outcome != "found" {
+			counts = append(counts, fmt.Sprintf("%d %s", r.outcomes[outcome], strings.ReplaceAll(outcome, "-", " ")))
+		}
+	}
+	summary := fmt.Sprintf("%s in %v: %s", plural(r.done-r.repeats, "site"), time.Since(r.started).Round(100*time.Millisecond), strings.Join(counts, ", "))
+	if r.saved > 0 {
+		summary += fmt.Sprintf("; %d from the earlier run", r.saved)
+	}
+	if r.repeats > 0 {
+		summary += "; " + plural(r.repeats, "repeat") + " passed over"
+	}
+	fmt.Fprintln(r.stderr, summary)
+}
+
+func (r *bulkReport) onlyBadLines() bool { return r.done > 0 && r.done == r.outcomes["invalid"] }
+
+func plural(n int, noun string) string { return english.Plural(n, noun, "") }
