@@ -49,3 +49,15 @@ func TestOnlyLargeDecodesWaitBehindLargeOnes(t *testing.T) {
 		t.Errorf("the waiting decode got %v", err)
 	}
 }
+
+func TestCancelDoesNotWaitForDecoder(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	f := frame{width: 2, height: 2, cost: cost{bytes: smallDecode + 1}, draw: func(*canvas) error {
+		cancel()
+		<-t.Context().Done()
+		return nil
+	}}
+	if err := f.check(ctx); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -57,7 +57,19 @@ func (f frame) check(ctx context.Context) error {
 	if err := f.refusal(); err != nil {
 		return err
 	}
-	return withMemory(ctx, f.cost, func() error { return f.drawOn(&canvas{ctx: ctx}) })
+	check := func() error { return withMemory(ctx, f.cost, func() error { return f.drawOn(&canvas{ctx: ctx}) }) }
+	if f.cost.bytes+f.cost.risk <= smallDecode {
+		return check()
+	}
+	// The JPEG and WebP decoders cannot be interrupted, so a cancelled caller leaves them to finish alone.
+	done := make(chan error, 1)
+	go func() { done <- check() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (f frame) decode(size int) (*image.NRGBA, error) {
