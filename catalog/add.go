@@ -127,9 +127,9 @@ func (c *Catalog) Submit(ctx context.Context, ref string) (*favicon.Icon, []favi
 	return icon, steps, nil
 }
 
-// Pin shows image, a raster file of at most 1 MiB, as the icon of ref, and
-// stops checking the site until Forget. For a site that has opted out the
-// error matches ErrOptedOut.
+// Pin shows image as the icon of ref, and stops checking the site until Forget.
+// The image is a file of at most 1 MiB, in any raster format or, if the Policy
+// accepts it, SVG. For a site that has opted out the error matches ErrOptedOut.
 func (c *Catalog) Pin(ctx context.Context, ref string, image []byte) error {
 	site, err := c.siteOf(ref)
 	if err != nil {
@@ -139,11 +139,11 @@ func (c *Catalog) Pin(ctx context.Context, ref string, image []byte) error {
 		return fmt.Errorf("catalog: pin %s: %w: %d bytes, and the limit is %d", site, favicon.ErrTooLarge, len(image), maxPinBytes)
 	}
 	info, err := imaging.Check(ctx, image)
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
 	if err != nil {
-		return fmt.Errorf("catalog: pin %s: %w: %w", site, favicon.ErrFormat, err)
+		return fmt.Errorf("catalog: pin %s: %w", site, err)
+	}
+	if favicon.Format(info.Format) == favicon.FormatSVG && !slices.Contains(c.cfg.Policy.Formats, favicon.FormatSVG) {
+		return fmt.Errorf("catalog: pin %s: %w: SVG is not in Policy.Formats", site, favicon.ErrFormat)
 	}
 	icon := &favicon.Icon{Format: favicon.Format(info.Format), Width: info.Width, Height: info.Height, Data: bytes.Clone(image)}
 	return c.updateUnlessOptedOut(ctx, site, func(rec *Record) action {

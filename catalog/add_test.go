@@ -10,6 +10,7 @@ import (
 	"github.com/favicon/favicon/catalog"
 	"github.com/favicon/favicon/catalog/storetest"
 	"github.com/favicon/favicon/favicontest"
+	"github.com/favicon/favicon/internal/imagetest"
 )
 
 func TestMemoryStore(t *testing.T) {
@@ -62,6 +63,9 @@ func TestPin(t *testing.T) {
 			if err := w.Pin(w.ctx, "a.com", image); !errors.Is(err, want) {
 				t.Errorf("got %v, want %v", err, want)
 			}
+		}
+		if err := w.Pin(w.ctx, "a.com", imagetest.SVG("")); !errors.Is(err, favicon.ErrFormat) {
+			t.Errorf("an SVG: %v", err)
 		}
 		w.run(w.Catalog, 1)
 		w.Track("a.com")

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"time"
 )
 
@@ -95,7 +96,8 @@ func (c *Catalog) admitSome(ctx context.Context) (handled int, err error) {
 
 // learn notes that a site needs no more attention from Track.
 func (t *tracker) learn(hash uint64) {
-	t.tables().sites.set(hash, t.minute())
+	// Backdated at random, or all that a process learns as it starts would expire together.
+	t.tables().sites.set(hash, t.minute()-rand.Uint32N(knownMinutes/2))
 	t.tables().counts.set(hash, 0)
 }
 

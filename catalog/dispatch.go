@@ -124,6 +124,9 @@ func (c *Catalog) nextBatch(ctx context.Context, window int, offered map[string]
 				continue
 			}
 			site := sites[place]
+			if _, twice := waiting[site]; twice {
+				continue // it changed queues between two calls
+			}
 			if waiting[site] = offered[site]; now.Sub(offered[site]) >= offerAgain {
 				batch, waiting[site] = append(batch, site), now
 			}

@@ -35,6 +35,7 @@ type network struct {
 	lastDown  time.Time // when the network was last taken to be down
 	pausedAt  time.Time // zero unless paused
 	nextTrial time.Time
+	nextDebut time.Time // the next trial of a site never tried before
 	resumed   chan struct{} // closed when the pause ends
 }
 
@@ -62,15 +63,21 @@ func (n *network) note(log *slog.Logger, up bool) {
 
 // wait returns nil when a check may go ahead. It blocks during a pause, so that
 // a machine that is cut off does not drain a queue that it shares with others.
-func (n *network) wait(ctx context.Context) error {
+// A site's debut waits little: the pause may only mean that a small catalog's
+// sites have all died.
+func (n *network) wait(ctx context.Context, debut bool) error {
 	giveUp := time.Now().Add(pausedWait)
 	for {
 		now := time.Now()
 		n.mu.Lock()
-		paused, trial, resumed := !n.pausedAt.IsZero(), n.nextTrial, n.resumed
+		next, gap := &n.nextTrial, min(max(now.Sub(n.pausedAt)/10, minTrialGap), maxTrialGap)
+		if debut {
+			next, gap = &n.nextDebut, minTrialGap
+		}
+		paused, trial, resumed := !n.pausedAt.IsZero(), *next, n.resumed
 		myTurn := paused && !now.Before(trial)
 		if myTurn {
-			n.nextTrial = now.Add(min(max(now.Sub(n.pausedAt)/10, minTrialGap), maxTrialGap))
+			*next = now.Add(gap)
 		}
 		n.mu.Unlock()
 

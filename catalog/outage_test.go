@@ -150,3 +150,24 @@ func TestRefreshReportsThePause(t *testing.T) {
 		}
 	})
 }
+
+func TestNewSiteEndsAFalsePause(t *testing.T) {
+	simulate(t, catalog.Config{}, func(w *world) {
+		sites := names("s", 3)
+		w.serve(append(sites, "new.com")...)
+		w.must(w.Add(w.ctx, sites...))
+		w.run(w.Catalog, 8)
+		w.pass(time.Hour)
+		for _, site := range sites {
+			w.answer(site, nil)
+		}
+		w.pass(31 * day)
+		w.Track("new.com")
+		if w.pass(5 * time.Second); !w.shows("new.com") || w.checked(sites[0]) > 2 {
+			t.Fatal("the new site is waiting, or there was no pause")
+		}
+		if w.pass(time.Hour); w.record(sites[0]).History.Streak != 1 {
+			t.Errorf("got %+v", w.record(sites[0]))
+		}
+	})
+}

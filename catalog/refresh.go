@@ -62,7 +62,7 @@ func (c *Catalog) claim(ctx context.Context, site string) (*Record, error) {
 		return nil, unlessConflict(c.commit(ctx, &rec, eraseUnlessOptedOut))
 	}
 	if err == nil {
-		err = c.network.wait(ctx)
+		err = c.network.wait(ctx, rec.CheckedAt.IsZero() && rec.LastError == "")
 	}
 	if err == nil {
 		err = c.commit(ctx, &rec, func(rec *Record) action {
@@ -100,16 +100,13 @@ func (c *Catalog) check(ctx context.Context, rec Record) (func(*Record), error) 
 	start := time.Now()
 	icon, check, err := c.lookup(ctx, rec.Site, reason, favicon.WithPrevious(rec.Icon))
 	if err != nil {
-		return retryIn(0), err
+		return putOff(0, nil), err
 	}
 
 	switch {
 	case errors.Is(check.Err, favicon.ErrInvalidSite):
 		// The name was valid when it was stored, so it is our Policy that is wrong for it.
-		return func(rec *Record) {
-			rec.LastError = errorText(check.Err)
-			retryIn(time.Hour)(rec)
-		}, check.Err
+		return putOff(time.Hour, check.Err), check.Err
 	case !errors.Is(check.Err, favicon.ErrUnreachable):
 		c.network.note(c.log, true)
 	default:
@@ -119,9 +116,9 @@ func (c *Catalog) check(ctx context.Context, rec Record) (func(*Record), error) 
 		if err := c.confirmNetwork(probeCtx, rec, start); errors.Is(err, ErrPaused) {
 			check.Err = fmt.Errorf("%w: %w", err, check.Err)
 			c.report(check)
-			return retryIn(pausedRetry), err
+			return putOff(pausedRetry, check.Err), err
 		} else if err != nil {
-			return retryIn(0), err
+			return putOff(0, nil), err
 		}
 	}
 	c.report(check)
@@ -129,8 +126,14 @@ func (c *Catalog) check(ctx context.Context, rec Record) (func(*Record), error) 
 	return func(rec *Record) { c.cfg.Schedule.apply(rec, icon, check.Err, now) }, nil
 }
 
-func retryIn(wait time.Duration) func(*Record) {
-	return func(rec *Record) { rec.NextCheck = clock().Add(wait) }
+// putOff returns the edit for a check that does not count.
+func putOff(wait time.Duration, why error) func(*Record) {
+	return func(rec *Record) {
+		rec.NextCheck = clock().Add(wait)
+		if why != nil {
+			rec.LastError = errorText(why)
+		}
+	}
 }
 
 // lookup visits a site that has not opted out. The error is not the site's,

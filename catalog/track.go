@@ -126,7 +126,7 @@ func (t *tracker) forget() { t.salt.Add(valueMask + 1) }
 func (t *tracker) minute() uint32 {
 	now := t.reading.Load()
 	if now == 0 {
-		now = uint32(time.Since(t.start)/time.Minute)%valueMask + 1
+		now = uint32(time.Since(t.start)/time.Minute) + knownMinutes
 		if t.reading.CompareAndSwap(0, now) {
 			time.AfterFunc(time.Minute, func() { t.reading.Store(0) })
 		}
@@ -172,5 +172,5 @@ func (t table) set(hash uint64, value uint32) {
 			victim, lowest = i, slot&valueMask
 		}
 	}
-	bucket[victim].Store(hash&^valueMask | uint64(value))
+	bucket[victim].Store(hash&^valueMask | uint64(value&valueMask))
 }

@@ -111,8 +111,8 @@ func TestSearchSpellings(t *testing.T) {
 		if n := suffixRows(t, db); n != 0 {
 			t.Errorf("%d suffixes before any search", n)
 		}
-		for term, want := range map[string][]string{" MÜNCH ": {city}, "mnchen-3": {city}, "~pat": {page}, page: {page}, "https": nil} {
-			if got := walk(t, store, term); !slices.Equal(got, want) {
+		for term, want := range map[string][]string{"MÜNCH": {city}, "mnchen-3": {city}, "~pat": {page}, page: {page}, "https": nil} {
+			if got := walk(t, store, " "+term+" "); !slices.Equal(got, want) {
 				t.Errorf("%q found %q", term, got)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/net/idna"
 )
@@ -125,8 +126,13 @@ func (s *Store) search(ctx context.Context, term, cursor string, backward bool, 
 // that searches calls it now and then; one that does not never pays for the index.
 func (s *Store) Index(ctx context.Context) error {
 	for {
+		start := time.Now()
 		if n, err := s.indexSome(ctx); n == 0 || err != nil {
 			return err
+		}
+		if s.dialect == SQLite {
+			// Other processes poll for the write lock, and need gaps in which to find it free.
+			time.Sleep(time.Since(start) / 8)
 		}
 	}
 }

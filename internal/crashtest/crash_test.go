@@ -13,7 +13,7 @@ import (
 func TestPostgresUndisturbed(t *testing.T) {
 	r := newRig(t, pgtest.URL)
 	copies := r.start(3)
-	r.ask(copies)
+	go r.ask(copies)
 	r.awaitVisits(100)
 	r.finish(copies, 0)
 }
@@ -21,11 +21,11 @@ func TestPostgresUndisturbed(t *testing.T) {
 func TestPostgresKillAndRestart(t *testing.T) {
 	r := newRig(t, pgtest.URL)
 	copies := r.start(3)
-	r.ask(copies)
-	r.awaitVisits(25)
+	go r.ask(copies)
+	r.awaitVisits(20)
 	r.kill(copies[0])
 
-	r.awaitVisits(50)
+	r.awaitVisits(45)
 	r.Logf("%d icons are stored; stopping the database without a checkpoint", r.audit())
 	pgCtl := os.Getenv("FAVICON_TEST_PG_CTL")
 	r.must(exec.Command(pgCtl, "stop", "--mode", "immediate").Run())
@@ -43,7 +43,7 @@ func TestPostgresKillAndRestart(t *testing.T) {
 func TestSQLiteKill(t *testing.T) {
 	r := newRig(t, func(t testing.TB) string { return filepath.Join(t.TempDir(), "icons.db") })
 	copies := r.start(1)
-	r.ask(copies)
+	go r.ask(copies)
 	r.awaitVisits(30)
 	r.kill(copies[0])
 	r.finish(r.start(1), workers)

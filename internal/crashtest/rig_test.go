@@ -78,7 +78,7 @@ func (r *rig) site(i int) http.HandlerFunc {
 			}
 			http.NotFound(w, req)
 		case "/":
-			time.Sleep(50 * time.Millisecond) // so that a kill finds lookups in flight
+			time.Sleep(200 * time.Millisecond) // so that a kill finds lookups in flight
 			_, _ = io.WriteString(w, "<link rel=icon href=/i.png>")
 		default:
 			_, _ = w.Write(iconOf(i))
@@ -119,14 +119,15 @@ func (r *rig) start(n int) []process {
 	return copies
 }
 
-// ask requests each site's icon from one of the copies, and returns how many got a fallback.
+// ask requests each site's icon from one of the copies, and returns how many did not get it.
 func (r *rig) ask(copies []process) (misses int) {
 	for i, site := range r.sites {
 		resp, err := http.Get(copies[i%len(copies)].base + "/icons/?domain=" + url.QueryEscape(site))
-		r.must(err)
-		_, err = io.Copy(io.Discard, resp.Body)
-		r.must(errors.Join(err, resp.Body.Close()))
-		if resp.StatusCode != http.StatusOK || resp.Header.Get("X-Favicon-Fallback") != "" {
+		if err == nil {
+			_, err = io.Copy(io.Discard, resp.Body)
+			resp.Body.Close()
+		}
+		if err != nil || resp.StatusCode != http.StatusOK || resp.Header.Get("X-Favicon-Fallback") != "" {
 			misses++
 		}
 	}
