@@ -83,7 +83,7 @@ func (v *visitor) visit(ctx context.Context, n *node, readLinks bool) (o outcome
 	// The veto is heard before each request, robots.txt too, and before that request's time starts to run.
 	resp, err := v.polite.RoundTrip(req.WithContext(veto.With(ctx, func(u *url.URL) error {
 		err := v.admit(walkCtx, u)
-		if err == nil && u.String() == n.address {
+		if err == nil && u.String() == req.URL.String() {
 			timer.Reset(v.timeout)
 		}
 		return err

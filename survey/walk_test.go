@@ -246,7 +246,10 @@ func TestWalkStopsWithItsReader(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // which fails if a goroutine is left
 		web := favicontest.New(favicontest.Pages{"https://a.edu/": linksTo("/1"), "https://b.edu/": favicontest.Hang()})
 		start := time.Now()
-		for range (survey.Walk{Start: []string{"a.edu", "b.edu"}, Depth: 1, Client: web.Client()}).Pages(t.Context()) {
+		for _, err := range (survey.Walk{Start: []string{"a.edu", "b.edu"}, Depth: 1, Client: web.Client()}).Pages(t.Context()) {
+			if err != nil {
+				t.Error(err)
+			}
 			break
 		}
 		if took := time.Since(start); took != survey.DefaultDelay {

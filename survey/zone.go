@@ -121,7 +121,8 @@ func (s *recentSet) add(name string) bool {
 type zoneSource struct {
 	io.Reader   // the parser uses ReadByte alone
 	text        *bufio.Reader
-	unread      []byte
+	chunk       []byte
+	at          int
 	sinceRecord int
 	err         error
 }
@@ -141,21 +142,20 @@ func openZone(file io.Reader) (*zoneSource, error) {
 }
 
 func (s *zoneSource) ReadByte() (byte, error) {
-	if len(s.unread) == 0 && !s.fill() {
+	if s.at == len(s.chunk) && !s.fill() {
 		return 0, s.err
 	}
-	c := s.unread[0]
-	s.unread = s.unread[1:]
-	return c, nil
+	s.at++
+	return s.chunk[s.at-1], nil
 }
 
 func (s *zoneSource) fill() bool {
 	if s.sinceRecord > maxRecordBytes {
 		s.err = fmt.Errorf("no record ends within %d MiB; is a quote or bracket left open?", maxRecordBytes>>20)
 	} else if _, s.err = s.text.Peek(1); s.err == nil {
-		s.unread, _ = s.text.Peek(s.text.Buffered())
-		_, _ = s.text.Discard(len(s.unread))
-		s.sinceRecord += len(s.unread)
+		s.chunk, _ = s.text.Peek(s.text.Buffered())
+		_, _ = s.text.Discard(len(s.chunk))
+		s.at, s.sinceRecord = 0, s.sinceRecord+len(s.chunk)
 	}
 	return s.err == nil
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -74,17 +73,14 @@ func (f *bulkFlags) run(cmd *cobra.Command, args []string) error {
 	defer in.Close()
 
 	b := &bulkRun{flags: f, list: in, report: newBulkReport(cmd.OutOrStdout(), cmd.ErrOrStderr())}
-	b.lookUp = func(ctx context.Context, site string) (result, *favicon.Icon, error) {
-		icon, err := favicon.Discover(ctx, site, favicon.WithPolicy(policy), favicon.WithClient(client))
-		return newResult(site, icon, err, nil), icon, nil
-	}
+	b.options = []favicon.Option{favicon.WithPolicy(policy), favicon.WithClient(client)}
 	if f.db != "" {
 		db, err := openCatalogDB(cmd.Context(), f.db)
 		if err != nil {
 			return err
 		}
 		defer db.Close()
-		b.lookUp = lookUpInto(catalog.New(db.Store, catalog.Config{Policy: policy, Client: client}))
+		b.catalog = catalog.New(db.Store, catalog.Config{Policy: policy, Client: client})
 	}
 	if f.out != "" {
 		if err = os.MkdirAll(f.out, 0o777); err == nil {
@@ -105,23 +101,6 @@ func (f *bulkFlags) run(cmd *cobra.Command, args []string) error {
 	return b.run(cmd.Context(), sitelist.Read(in, opts))
 }
 
-// lookUpInto stores a site's icon, or else the site alone, which the catalog then tries on its schedule.
-func lookUpInto(cat *catalog.Catalog) bulkLookup {
-	return func(ctx context.Context, site string) (result, *favicon.Icon, error) {
-		icon, _, err := cat.Submit(ctx, site)
-		r := newResult(site, icon, err, nil)
-		switch {
-		case errors.Is(err, favicon.ErrNotFound), errors.Is(err, favicon.ErrUnreachable):
-			err = cat.Add(ctx, site)
-		case errors.Is(err, catalog.ErrOptedOut):
-			r.Outcome, err = "opted-out", nil
-		case errors.Is(err, favicon.ErrInvalidSite):
-			err = nil
-		}
-		return r, icon, err
-	}
-}
-
 // countEntries returns 0 if the list cannot be read twice.
 func countEntries(path string, opts sitelist.Options) (n int) {
 	file, err := os.Open(path)
@@ -129,7 +108,10 @@ func countEntries(path string, opts sitelist.Options) (n int) {
 		return 0
 	}
 	defer file.Close()
-	for range sitelist.Read(file, opts) {
+	for _, err := range sitelist.Read(file, opts) {
+		if err != nil {
+			return 0
+		}
 		n++
 	}
 	return n

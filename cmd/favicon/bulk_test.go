@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"image/png"
 	"io"
@@ -181,6 +182,17 @@ func TestBulkFetchesLostIconsAgain(t *testing.T) {
 		t.Fatal(err)
 	}
 	if visits, _ := w.bulk(io.Discard, false, w.list, "--out", w.dir); visits != "b stop" {
+		t.Errorf("visited %q", visits)
+	}
+}
+
+func TestBulkFillsALostCatalogAgain(t *testing.T) {
+	w, dir := newBulkWeb(t, "a none stop"), t.TempDir()
+	w.bulk(io.Discard, true, w.list, "--db", filepath.Join(dir, "icons.db"))
+	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	if visits, _ := w.bulk(io.Discard, false, w.list, "--db", filepath.Join(dir, "icons.db")); visits != "a none stop" {
 		t.Errorf("visited %q", visits)
 	}
 }

@@ -11,11 +11,10 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"golang.org/x/term"
 )
 
-const clearLine = "\r\x1b[K"
+const clearToEnd = "\x1b[K"
 
 // A bulkReport prints results, and keeps the counts for the progress bar and the summary.
 // As a Writer it is standard error, above the bar.
@@ -27,9 +26,9 @@ type bulkReport struct {
 
 	mu                   sync.Mutex
 	outcomes             map[string]int
-	done, saved, repeats int // done counts every entry, the other two included
-	total                int // 0 if unknown
-	barShown             bool
+	done, saved, repeats int    // done counts every entry, the other two included
+	total                int    // 0 if unknown
+	bar                  string // as the screen shows it
 }
 
 func newBulkReport(stdout, stderr io.Writer) *bulkReport {
@@ -51,7 +50,7 @@ func (r *bulkReport) add(outcome string, line []byte, saved bool) error {
 		return nil
 	}
 	if r.sharesScreen {
-		r.hideBar()
+		defer r.showBar(r.hideBar())
 	}
 	_, err := r.stdout.Write(line)
 	return err
@@ -67,14 +66,20 @@ func (r *bulkReport) countRepeat() {
 func (r *bulkReport) Write(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.hideBar()
+	defer r.showBar(r.hideBar())
 	return r.stderr.Write(p)
 }
 
-func (r *bulkReport) hideBar() {
-	if r.barShown {
-		fmt.Fprint(r.stderr, clearLine)
-		r.barShown = false
+func (r *bulkReport) hideBar() (bar string) {
+	if bar, r.bar = r.bar, ""; bar != "" {
+		fmt.Fprint(r.stderr, "\r"+clearToEnd)
+	}
+	return bar
+}
+
+func (r *bulkReport) showBar(bar string) {
+	if r.bar = bar; bar != "" {
+		fmt.Fprint(r.stderr, "\r"+bar+clearToEnd)
 	}
 }
 
@@ -110,8 +115,7 @@ func (r *bulkReport) drawBar() (more bool) {
 	if err != nil || width < 2 {
 		width = 80
 	}
-	fmt.Fprint(r.stderr, "\r"+r.progress(time.Since(r.started), width-1)+"\x1b[K")
-	r.barShown = true
+	r.showBar(r.progress(time.Since(r.started), width-1))
 	return true
 }
 
@@ -161,4 +165,9 @@ func (r *bulkReport) summarize(always bool) {
 
 func (r *bulkReport) onlyBadLines() bool { return r.done > 0 && r.done == r.outcomes["invalid"] }
 
-func plural(n int, noun string) string { return english.Plural(n, noun, "") }
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

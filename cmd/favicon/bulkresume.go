@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/user"
 	"path/filepath"
 	"strings"
 
@@ -52,6 +53,11 @@ func (b *bulkRun) openJournalHome() (*os.Root, error) {
 		return b.out.OpenRoot(journalsInOut)
 	}
 	dir, err := os.UserCacheDir()
+	if err != nil { // a service may run with no $HOME
+		if account, _ := user.Current(); account != nil && account.HomeDir != "" {
+			dir, err = filepath.Join(account.HomeDir, ".cache"), nil
+		}
+	}
 	if dir = filepath.Join(dir, "favicon", "bulk"); err == nil {
 		err = os.MkdirAll(dir, 0o700)
 	}

@@ -13,23 +13,22 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/favicon/favicon"
+	"github.com/favicon/favicon/catalog"
 	"github.com/favicon/favicon/internal/icondir"
 	"github.com/favicon/favicon/internal/journal"
 	"github.com/favicon/favicon/internal/sitelist"
 	"github.com/favicon/favicon/internal/terminal"
 )
 
-// A bulkLookup puts a site's failure in its result. Its error is ours, and stops the run.
-type bulkLookup func(ctx context.Context, site string) (result, *favicon.Icon, error)
-
 // A bulkRun takes each site of a list through the journal, a lookup and the report.
 type bulkRun struct {
 	flags   *bulkFlags
 	list    *input
 	job     string // the settings that decide a result
-	lookUp  bulkLookup
-	out     *os.Root // nil without --out
-	pngSize int      // 0 to save icons as served
+	options []favicon.Option
+	catalog *catalog.Catalog // nil without --db
+	out     *os.Root         // nil without --out
+	pngSize int              // 0 to save icons as served
 	report  *bulkReport
 
 	home      *os.Root // of the journal
@@ -90,11 +89,21 @@ func (b *bulkRun) take(ctx context.Context, lookups *errgroup.Group, entry sitel
 		return nil
 	}
 	var r result
-	if saved != nil && json.Unmarshal(saved, &r) == nil && (r.File == "" || icondir.Has(b.out, r.File)) {
+	if saved != nil && json.Unmarshal(saved, &r) == nil && b.stillHolds(ctx, r) {
 		return b.printUnlessPrinted(r.Outcome, saved, true)
 	}
 	lookups.Go(func() error { return b.finish(ctx, entry.Site) })
 	return nil
+}
+
+// stillHolds reports whether what an earlier run stored for r is still there.
+func (b *bulkRun) stillHolds(ctx context.Context, r result) bool {
+	if b.catalog != nil {
+		if _, err := b.catalog.Record(ctx, r.Site); err != nil {
+			return false
+		}
+	}
+	return b.out == nil || r.File == "" || icondir.Has(b.out, r.File)
 }
 
 func (b *bulkRun) printUnlessPrinted(outcome string, line []byte, saved bool) error {
@@ -127,6 +136,25 @@ func (b *bulkRun) finish(ctx context.Context, site string) error {
 		return err
 	}
 	return b.report.add(r.Outcome, line, false)
+}
+
+// lookUp puts a site's failure in its result. Its error is ours, and stops the run.
+func (b *bulkRun) lookUp(ctx context.Context, site string) (result, *favicon.Icon, error) {
+	if b.catalog == nil {
+		icon, err := favicon.Discover(ctx, site, b.options...)
+		return newResult(site, icon, err, nil), icon, nil
+	}
+	icon, _, err := b.catalog.Submit(ctx, site)
+	r := newResult(site, icon, err, nil)
+	switch {
+	case errors.Is(err, favicon.ErrNotFound), errors.Is(err, favicon.ErrUnreachable):
+		err = b.catalog.Add(ctx, site) // so that the catalog tries again on its schedule
+	case errors.Is(err, catalog.ErrOptedOut):
+		r.Outcome, err = "opted-out", nil
+	case errors.Is(err, favicon.ErrInvalidSite):
+		err = nil
+	}
+	return r, icon, err
 }
 
 func (b *bulkRun) save(site string, icon *favicon.Icon) (name string, err error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -113,9 +114,12 @@ func (t *table) read(row lines.Line) (Entry, error) {
 	return Entry{Line: row.Number, Site: site}, nil
 }
 
+// spreadsheetError matches a first cell such as #N/A or #REF!.
+var spreadsheetError = regexp.MustCompile(`^#(N/A|[A-Z/0]+[!?])"?([,;\t|]|$)`)
+
 func isComment(text string) bool {
 	text = strings.TrimLeft(text, " \t\"")
-	return strings.HasPrefix(text, "#") || strings.HasPrefix(text, "// ")
+	return strings.HasPrefix(text, "#") && !spreadsheetError.MatchString(text) || strings.HasPrefix(text, "// ")
 }
 
 func (t *table) name(field string) (string, error) {

@@ -33,6 +33,7 @@ func TestSameListInManyForms(t *testing.T) {
 		"a.com/x,y\nb.org/#a,c.net",
 		"domain\na.com\ndomain\nb.org",
 		"1,a.com\n2,b.org\n",
+		"#N/A,a.com\n#2,c.net\n#DIV/0!,b.org\n",
 		"Domains\n1,a.com\n2,b.org\n",
 		"16843009,a.com\n1.5,b.org",
 		"1 a.com\n  20 b.org",
@@ -101,8 +102,8 @@ func TestRead(t *testing.T) {
 
 func TestBadLineHidesPassword(t *testing.T) {
 	var text string
-	for entry := range Read(strings.NewReader("ftp://bob:secret@a.com"), Options{}) {
-		text = fmt.Sprint(entry)
+	for entry, err := range Read(strings.NewReader("ftp://bob:secret@a.com"), Options{}) {
+		text = fmt.Sprint(entry, err)
 	}
 	if !strings.Contains(text, "@a.com") || strings.Contains(text, "secret") {
 		t.Errorf("the entry is %q", text)
