@@ -1,0 +1,69 @@
+package gallery
+
+import (
+	"errors"
+	"net/url"
+	"strings"
+
+	"github.com/favicon/favicon"
+)
+
+// maxInputBytes leaves room for escapes within the longest name that a catalog keeps.
+const maxInputBytes = 600
+
+// names are the keys of one address under each scope.
+type names struct {
+	domain, host string
+	page         *url.URL
+}
+
+func (g *gallery) namesOf(ref string) (n names, err error) {
+	if len(ref) > maxInputBytes {
+		return n, favicon.ErrInvalidSite
+	}
+	key := func(scope favicon.Scope) string {
+		site, invalid := favicon.Policy{Scope: scope, AllowPrivate: g.Policy.AllowPrivate}.Site(ref)
+		err = errors.Join(err, invalid)
+		return site
+	}
+	page := key(favicon.ScopePage)
+	if n.domain, n.host = key(favicon.ScopeDomain), key(favicon.ScopeHost); err == nil {
+		n.page, err = url.Parse(page)
+	}
+	return n, err
+}
+
+func (n names) isHome() bool { return n.page.RequestURI() == "/" }
+
+// isWWW reports whether the host is the domain's www, which people take for the same site.
+func (n names) isWWW() bool { return n.host == "www."+n.domain }
+
+func whyInvalid(err error) string {
+	if errors.Is(err, favicon.ErrPrivateAddress) {
+		return "That is not a public web address. Enter one such as example.com."
+	}
+	return "That is not a web address that the robot can visit. Enter one such as example.com."
+}
+
+// isPage tells a page's key from a host's, which may have a scheme too.
+func isPage(site string) bool { return strings.Contains(withoutScheme(site), "/") }
+
+func withoutScheme(site string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(site, "https://"), "http://")
+}
+
+// label leaves an international name in its ASCII form, in which it cannot pass for another.
+func label(site string) string { return strings.TrimSuffix(withoutScheme(site), "/") }
+
+// linkTo returns where a site is to be found. Its icon's address shows if that takes http or www.
+func linkTo(site string, icon *favicon.Icon) string {
+	if withoutScheme(site) != site {
+		return site
+	}
+	if icon != nil {
+		if u, err := url.Parse(icon.URL); err == nil && (u.Host == site || u.Host == "www."+site) && withoutScheme(icon.URL) != icon.URL {
+			return u.Scheme + "://" + u.Host + "/"
+		}
+	}
+	return "https://" + site + "/"
+}
