@@ -18,7 +18,12 @@ const (
 	// all processes, so that a real one never has much spam ahead of it.
 	waitingRoom = 256
 
-	stackDepth   = 1 << 14
+	// Memory for each level of candidates. Those seen once get more while
+	// nothing is being refused: a process that has just started knows no site,
+	// and must not lose the new ones among all those that are stored.
+	stackBytes     = 1 << 20
+	deepStackBytes = 16 << 20
+
 	admitBatch   = 500 // sites read from the store in one round
 	admitTick    = 100 * time.Millisecond
 	admitStalled = 500 * time.Millisecond // while room or tokens are lacking
@@ -47,6 +52,7 @@ func (c *Catalog) admit() {
 	if handled > 0 {
 		t.lastProgress = time.Now()
 	}
+	t.refusing = t.refusing && t.best() >= 0
 	t.admitting = t.best() >= 0 && time.Since(t.lastProgress) < admitGiveUp
 	if t.admitting {
 		time.AfterFunc(wait, c.admit)
@@ -85,7 +91,8 @@ func (c *Catalog) admitSome(ctx context.Context) (handled int, err error) {
 		}
 		if refused || err != nil && !errors.Is(err, ErrOptedOut) {
 			t.mu.Lock()
-			t.candidates[level].push(site)
+			t.refusing = refused
+			t.push(site, level)
 			t.mu.Unlock()
 			return handled, err
 		}
@@ -105,6 +112,14 @@ func (t *tracker) allow(level int) bool {
 	return t.admissions.Tokens() >= 1 && (level > 0 || t.oneOffs.Allow()) && t.admissions.Allow()
 }
 
+func (t *tracker) push(site string, level int) {
+	budget := stackBytes
+	if level == 0 && !t.refusing {
+		budget = deepStackBytes
+	}
+	t.candidates[level].push(site, budget)
+}
+
 // pop takes the latest of the unknown candidates seen most often. The level is
 // -1 if there is none.
 func (t *tracker) pop() (site string, level int) {
@@ -122,27 +137,34 @@ func (t *tracker) pop() (site string, level int) {
 
 func (t *tracker) best() int {
 	level := levels - 1
-	for level >= 0 && len(t.candidates[level]) == 0 {
+	for level >= 0 && len(t.candidates[level].sites) == 0 {
 		level--
 	}
 	return level
 }
 
-// A stack holds the latest stackDepth sites.
-type stack []string
+// A stack holds the latest sites that fit in a budget of memory.
+type stack struct {
+	sites []string
+	bytes int
+}
 
-func (s *stack) push(site string) {
-	if len(*s) == stackDepth {
-		(*s)[0] = ""
-		*s = (*s)[1:]
+func weight(site string) int { return len(site) + 32 }
+
+func (s *stack) push(site string, budget int) {
+	s.sites, s.bytes = append(s.sites, site), s.bytes+weight(site)
+	for s.bytes > budget {
+		s.bytes -= weight(s.sites[0])
+		s.sites[0], s.sites = "", s.sites[1:]
 	}
-	*s = append(*s, site)
 }
 
 func (s *stack) pop() string {
-	last := len(*s) - 1
-	site := (*s)[last]
-	(*s)[last] = ""
-	*s = (*s)[:last]
+	last := len(s.sites) - 1
+	site := s.sites[last]
+	s.sites[last], s.sites, s.bytes = "", s.sites[:last], s.bytes-weight(site)
+	if last == 0 {
+		s.sites = nil
+	}
 	return site
 }

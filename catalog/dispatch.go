@@ -14,10 +14,15 @@ const (
 	dispatchWindow = 256              // sites of each queue that may be enqueued and not yet claimed
 	offerAgain     = 30 * time.Second // a site still due by then has lost its job
 
-	busyPoll    = 20 * time.Millisecond
-	idlePoll    = time.Second
-	watchedPoll = time.Minute // for a store that signals new sites
+	busyPoll = 20 * time.Millisecond
+	idlePoll = time.Second
 )
+
+// A watchedStore, such as MemoryStore, need not be polled while it is idle.
+type watchedStore interface {
+	watch(wake chan<- struct{}) (stop func())
+	untilDue() time.Duration
+}
 
 // Dispatch calls enqueue with sites that are due, until ctx ends, and returns
 // the context's error. Have each of them passed to Refresh, on any machine.
@@ -67,9 +72,10 @@ func (c *Catalog) Run(ctx context.Context, workers int) error {
 
 func (c *Catalog) dispatch(ctx context.Context, window int, enqueue func(context.Context, []string) error) error {
 	slowest, wake := idlePoll, make(chan struct{}, 1)
-	if store, ok := c.store.(interface{ watch(chan<- struct{}) func() }); ok {
-		defer store.watch(wake)()
-		slowest = watchedPoll
+	watched, _ := c.store.(watchedStore)
+	if watched != nil {
+		defer watched.watch(wake)()
+		slowest = offerAgain
 	}
 	complain := rate.Sometimes{Interval: 10 * time.Second}
 	var offered map[string]time.Time
@@ -90,10 +96,10 @@ func (c *Catalog) dispatch(ctx context.Context, window int, enqueue func(context
 			wait = 0
 		case len(batch) > 0:
 			wait = busyPoll
-		case len(waiting) > 0:
-			wait = min(max(2*wait, busyPoll), slowest, offerAgain)
+		case len(waiting) > 0 || watched == nil:
+			wait = min(max(2*wait, busyPoll), slowest)
 		default:
-			wait = min(max(8*wait, busyPoll), slowest)
+			wait = max(watched.untilDue(), busyPoll)
 		}
 	}
 	return ctx.Err()

@@ -63,7 +63,7 @@ func (m *MemoryStore) Put(ctx context.Context, rec Record, old int64) error {
 		}
 		m.domains[rec.Domain][rec.Site] = true
 	}
-	if rec.due(time.Now()) {
+	if e.place == 0 || rec.due(time.Now()) {
 		for wake := range m.watchers {
 			select {
 			case wake <- struct{}{}:
@@ -141,8 +141,20 @@ func (m *MemoryStore) InDomain(ctx context.Context, domain, after string, limit 
 	return sites[:min(limit, len(sites))], ctx.Err()
 }
 
-// watch signals wake whenever a site is put that is due already, which spares
-// Dispatch its frequent polls.
+// untilDue returns the time until any site is due, and at most a day.
+func (m *MemoryStore) untilDue() time.Duration {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	wait := day
+	for queue, waiting := range m.lines {
+		if queue != "" && waiting.Len() > 0 {
+			wait = min(wait, time.Until((*waiting)[0].rec.NextCheck))
+		}
+	}
+	return wait
+}
+
+// watch signals wake whenever a site is put that is due, or the next to be.
 func (m *MemoryStore) watch(wake chan<- struct{}) (stop func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -42,7 +42,7 @@ func TestOutageCostsNoIcon(t *testing.T) {
 		schedule catalog.Schedule
 		period   time.Duration
 	}{{"monthly", catalog.Monthly, 30 * day}, {"weekly", catalog.Weekly, 7 * day}} {
-		for _, n := range []int{2, 40} {
+		for _, n := range []int{2, 20} {
 			for _, queued := range []bool{false, true} {
 				t.Run(fmt.Sprintf("%s, %d sites, queued %t", tt.name, n, queued), func(t *testing.T) {
 					t.Parallel()

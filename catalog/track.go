@@ -55,7 +55,7 @@ func (c *Catalog) Track(ref string) {
 	count = count%valueMask + 1
 	seen.counts.set(siteHash, count)
 	if count&(count-1) == 0 {
-		t.candidates[min(bits.Len32(count), levels)-1].push(strings.Clone(site))
+		t.push(strings.Clone(site), min(bits.Len32(count), levels)-1)
 	}
 	t.lastProgress = time.Now()
 	if !t.admitting {
@@ -97,6 +97,7 @@ type tracker struct {
 	mu           sync.Mutex
 	candidates   [levels]stack
 	admitting    bool // admit is running or scheduled
+	refusing     bool // a bound has held a candidate back, and some still wait
 	lastProgress time.Time
 }
 

@@ -210,3 +210,20 @@ func TestSlowSpamDoesNotStarveRealWork(t *testing.T) {
 		}
 	})
 }
+
+func TestNewSiteIsNotLostWhileAProcessWarmsUp(t *testing.T) {
+	simulate(t, catalog.Config{}, func(w *world) {
+		sites := names("s", 40_000)
+		for _, site := range sites {
+			w.must(w.store.Put(w.ctx, catalog.Record{Site: site, Version: 1, State: catalog.OptedOut}, 0))
+		}
+		w.store.failWith(func(context.Context) error { time.Sleep(time.Microsecond); return nil })
+		w.Track("new.com")
+		for _, site := range sites {
+			w.Track(site)
+		}
+		if w.pass(time.Minute); !w.stored("new.com") {
+			t.Error("it is lost")
+		}
+	})
+}

@@ -2,6 +2,7 @@ package sqlstore_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -47,7 +48,12 @@ func fill(b *testing.B, dialect sqlstore.Dialect, size int) filled {
 	return filled{store, size}
 }
 
-// BenchmarkScale reports how much longer each call takes at a million records
+func median(times []time.Duration) float64 {
+	slices.Sort(times)
+	return float64(times[len(times)/2])
+}
+
+// BenchmarkScale reports how much longer the median call takes at a million records
 // than at 100,000. Filling the stores takes minutes.
 func BenchmarkScale(b *testing.B) {
 	for _, dialect := range dialects {
@@ -55,18 +61,16 @@ func BenchmarkScale(b *testing.B) {
 			ctx, stores := b.Context(), [2]filled{fill(b, dialect, 100_000), fill(b, dialect, 1_000_000)}
 			compare := func(name string, call func(filled)) {
 				b.Run(name, func(b *testing.B) {
-					var spent [2]time.Duration
+					var spent [2][]time.Duration
 					for b.Loop() {
 						for i, store := range stores {
 							start := time.Now()
-							for range 10 {
-								call(store)
-							}
-							spent[i] += time.Since(start)
+							call(store)
+							spent[i] = append(spent[i], time.Since(start))
 						}
 					}
-					b.ReportMetric(float64(spent[1].Nanoseconds())/float64(10*b.N), "ns/op")
-					b.ReportMetric(float64(spent[1])/float64(spent[0]), "x-100k")
+					b.ReportMetric(median(spent[1]), "ns/op")
+					b.ReportMetric(median(spent[1])/median(spent[0]), "x-100k")
 				})
 			}
 			anySite := func(s filled) string { return siteName(rand.N(s.size)) }

@@ -18,8 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/favicon/favicon"
-	"github.com/favicon/favicon/catalog"
+	"github.com/favicon/favicon/catalog/sqlstore"
 	"github.com/favicon/favicon/internal/imagetest"
 	"github.com/favicon/favicon/internal/service"
 )
@@ -38,8 +37,7 @@ type rig struct {
 	sites   []string
 	visits  []atomic.Int32
 	visited atomic.Int32
-	stored  []bool  // seen with its icon
-	settled []int32 // its visits by then
+	settled []int32 // a site's visits when an audit first saw its icon
 }
 
 func newRig(t *testing.T, database func(testing.TB) string) *rig {
@@ -47,7 +45,7 @@ func newRig(t *testing.T, database func(testing.TB) string) *rig {
 		t.Skip("run scripts/crash-test")
 	}
 	n := *siteCount
-	r := &rig{T: t, db: database(t), visits: make([]atomic.Int32, n), stored: make([]bool, n), settled: make([]int32, n)}
+	r := &rig{T: t, db: database(t), visits: make([]atomic.Int32, n), settled: make([]int32, n)}
 	for i := range n {
 		// Spread over addresses, so that the ports do not run out.
 		listener, err := net.Listen("tcp", fmt.Sprintf("127.0.1.%d:0", 1+i%250))
@@ -150,26 +148,43 @@ func (r *rig) awaitVisits(percent int) {
 	r.await(fmt.Sprintf("%d%% are visited", percent), func() bool { return int(r.visited.Load()) >= len(r.sites)*percent/100 })
 }
 
-// audit returns how many icons are stored. It fails if one is wrong, or if one
-// that an earlier audit saw is gone or has been fetched again.
-func (r *rig) audit() (icons int) {
+// audit returns how many icons are stored. It fails if one that an earlier
+// audit saw is gone or has been fetched again.
+func (r *rig) audit() int {
 	r.Helper()
 	db, err := service.Open(r.Context(), r.db)
 	r.must(err)
 	defer db.Close()
-	cat := catalog.New(db.Store, catalog.Config{Policy: favicon.Policy{AllowPrivate: true}})
-	for i, site := range r.sites {
-		icon, err := cat.Icon(r.Context(), site)
-		if errors.Is(err, catalog.ErrNoIcon) && !r.stored[i] {
-			continue
+	shown := map[string]bool{}
+	for page, first := (sqlstore.Page{}), true; first || page.Next != ""; first = false {
+		page, err = db.Store.List(r.Context(), sqlstore.Query{After: page.Next, Limit: 1000})
+		r.must(err)
+		for _, site := range page.Sites {
+			shown[site] = true
 		}
-		if visits := r.visits[i].Load(); err != nil || !bytes.Equal(icon.Data, iconOf(i)) || r.stored[i] && visits != r.settled[i] {
-			r.Fatalf("%s: its icon is lost, wrong or fetched again (%d visits): %v", site, visits, err)
-		}
-		r.stored[i], r.settled[i] = true, r.visits[i].Load()
-		icons++
 	}
-	return icons
+	for i, site := range r.sites {
+		visits := r.visits[i].Load()
+		if r.settled[i] > 0 && (!shown[site] || visits != r.settled[i]) {
+			r.Fatalf("%s: its icon is lost or was fetched again (%d visits)", site, visits)
+		}
+		if shown[site] {
+			r.settled[i] = visits
+		}
+	}
+	return len(shown)
+}
+
+// compareIcons checks that each site has the icon that it served.
+func (r *rig) compareIcons() {
+	db, err := service.Open(r.Context(), r.db)
+	r.must(err)
+	defer db.Close()
+	for i, site := range r.sites {
+		if rec, err := db.Store.Get(r.Context(), site); !rec.Shown() || !bytes.Equal(rec.Icon.Data, iconOf(i)) {
+			r.Fatalf("%s has no icon, or another's: %v", site, err)
+		}
+	}
 }
 
 func (r *rig) kill(p process) {
@@ -199,6 +214,7 @@ func (r *rig) finish(copies []process, allowed int) {
 	for _, p := range copies {
 		r.must(errors.Join(p.Process.Signal(syscall.SIGTERM), p.Wait()))
 	}
+	r.compareIcons()
 	icons := r.audit()
 	r.Logf("%d of %d sites have their icon; %d second visits", icons, len(r.sites), repeats)
 	if icons != len(r.sites) || repeats > allowed {

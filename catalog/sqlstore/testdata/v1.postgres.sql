@@ -28,7 +28,7 @@ CREATE TABLE favicon_sites (
 CREATE INDEX favicon_sites_due ON favicon_sites (queue, next_check, site);
 CREATE INDEX favicon_sites_domain ON favicon_sites (domain, site) WHERE domain <> '';
 CREATE INDEX favicon_sites_shown ON favicon_sites (site) WHERE shown;
-CREATE INDEX favicon_sites_shuffle ON favicon_sites (shuffle) WHERE shown;
+CREATE INDEX favicon_sites_shuffle ON favicon_sites (shuffle, site) WHERE shown;
 CREATE INDEX favicon_sites_unindexed ON favicon_sites (id) WHERE shown <> searchable;
 
 -- Every ending of every shown name. It stays empty until something searches.
