@@ -3,18 +3,8 @@ package favicon
 import (
 	"cmp"
 	"net/url"
-	"path"
-	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/favicon/favicon/internal/page"
-)
-
-const (
-	maxCandidates = 8   // declared icons that a lookup tries
-	maxExamined   = 256 // declarations whose href is resolved, which can be slow
-	maxPassed     = 16  // declarations whose refusal is reported
 )
 
 // A candidate is an icon that a site may have.
@@ -22,101 +12,13 @@ type candidate struct {
 	source Source
 	href   string
 	url    *url.URL
-	inline []byte // the bytes of a data: URL
-	edge   int    // as declared; 0 if unknown
-	vector bool   // it is said to be an SVG
-	spare  bool   // made for dark pages or for a mask, or likely to be refused: only better than nothing
+	inline *Icon // from a data: URL
+	edge   int   // as declared; 0 if unknown
+	vector bool  // it is said to be an SVG
+	spare  bool  // made for dark pages or for a mask, or likely to be refused: only better than nothing
 }
 
-// A shortlist holds the best of the icons that a page or manifest declares, best first.
-type shortlist struct {
-	policy     *Policy
-	resolve    func(href string) (*url.URL, error)
-	candidates []candidate
-	passed     []failure
-	examined   int
-}
-
-// add ranks a declared icon, of which c holds the source, href and what else the declaration alone shows.
-func (l *shortlist) add(c candidate, mediaType, sizes string) {
-	if strings.TrimSpace(c.href) == "" || l.examined == maxExamined {
-		return
-	}
-	c.edge = cmp.Or(bestEdge(sizes, l.policy.Size), c.edge)
-	typed := declaredFormat(mediaType)
-	if typed != "" && !l.policy.accepts(typed) {
-		l.pass(c, errFormatOff(typed))
-		return
-	}
-	name, _, _ := strings.Cut(c.href, "?")
-	c.vector = typed == FormatSVG || typed == "" && strings.EqualFold(path.Ext(name), ".svg") || strings.HasPrefix(name, "data:image/svg")
-	c.spare = c.spare || c.vector && !l.policy.accepts(FormatSVG) // only its content can rule it out
-
-	place := len(l.candidates)
-	for place > 0 && l.compare(c, l.candidates[place-1]) < 0 {
-		place--
-	}
-	if place == maxCandidates {
-		return
-	}
-	l.examined++
-	if err := l.locate(&c); err != nil {
-		l.pass(c, err)
-		return
-	}
-	twin := slices.IndexFunc(l.candidates, func(other candidate) bool { return c.inline == nil && *other.url == *c.url })
-	switch {
-	case twin < 0:
-	case twin < place:
-		return
-	default:
-		l.candidates = slices.Delete(l.candidates, twin, twin+1)
-	}
-	l.candidates = slices.Insert(l.candidates, place, c)
-	l.trim()
-}
-
-func (l *shortlist) locate(c *candidate) (err error) {
-	if !page.IsData(c.href) {
-		c.url, err = l.resolve(c.href)
-		return err
-	}
-	data, err := page.DecodeData(c.href)
-	if err != nil {
-		return err
-	}
-	c.href, c.url, c.inline = "data:", inlineURL, data
-	return l.policy.checkFile(data)
-}
-
-// trim drops the worst candidates that are too many, or whose inline bytes are.
-func (l *shortlist) trim() {
-	inlineBytes := int64(0)
-	l.candidates = slices.DeleteFunc(l.candidates, func(c candidate) bool {
-		inlineBytes += int64(len(c.inline))
-		return c.inline != nil && inlineBytes > l.policy.MaxBytes
-	})
-	l.candidates = slices.Delete(l.candidates, min(len(l.candidates), maxCandidates), len(l.candidates))
-}
-
-func (l *shortlist) pass(c candidate, err error) {
-	if len(l.passed) == maxPassed {
-		return
-	}
-	address := strconv.QuoteToASCII(shorten(c.href))
-	if page.IsData(c.href) {
-		address = "data:"
-	} else if u, err := l.resolve(c.href); err == nil {
-		address = u.String()
-	}
-	l.passed = append(l.passed, failure{StepIcon, address, err})
-}
-
-// compare orders by declared size: the smallest of at least Size, unknown sizes, SVG, then the largest below Size.
-func (l *shortlist) compare(a, b candidate) int {
-	return cmp.Compare(a.rank(l.policy.Size), b.rank(l.policy.Size))
-}
-
+// rank orders requests, lowest first: the smallest of at least size, unknown sizes, SVG, then the largest below.
 func (c candidate) rank(size int) int {
 	const tier = maxDeclaredEdge + 1
 	var rank int
@@ -136,12 +38,17 @@ func (c candidate) rank(size int) int {
 	return rank
 }
 
-// worth scores an icon against the wanted size. Any raster that is large enough has the top score, and SVG the next.
-func worth(vector bool, edge, size int) int {
-	if vector {
-		return 2*size - 1
+// score says how well an icon would serve, if it is as c describes it. Unlike rank, it is the same for every raster
+// that is large enough, or may be: the search ends at one of those.
+func score(c candidate, size int) int {
+	points := 2 * min(cmp.Or(c.edge, size), size)
+	if c.vector {
+		points = 2*size - 1
 	}
-	return 2 * min(edge, size)
+	if !c.spare {
+		points += 2 * size
+	}
+	return points
 }
 
 const maxDeclaredEdge = 1<<16 - 1

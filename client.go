@@ -4,10 +4,11 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"time"
+	"net/url"
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/favicon/favicon/internal/page"
 	"github.com/favicon/favicon/internal/wire"
 )
 
@@ -42,13 +43,6 @@ func (p *Policy) wireClient(ctx context.Context, base *http.Client) wire.Client 
 	return c
 }
 
-func requestTimeout(limit time.Duration, client *http.Client) time.Duration {
-	if client != nil && client.Timeout > 0 {
-		return min(limit, client.Timeout)
-	}
-	return limit
-}
-
 type politeTransport struct {
 	policy  Policy
 	invalid error
@@ -59,7 +53,12 @@ type politeTransport struct {
 }
 
 func (t *politeTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if err := t.admit(req); err != nil {
+	// A browser's reading of the URL is the one that servers and proxies act on: 127.1 is loopback, and /a/../b is /b.
+	u, err := page.Resolve(nil, req.URL.String())
+	if err == nil {
+		err = t.admit(req.Context(), u)
+	}
+	if err != nil {
 		if req.Body != nil {
 			_ = req.Body.Close()
 		}
@@ -67,9 +66,12 @@ func (t *politeTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	req = req.Clone(req.Context())
 	if req.URL.User != nil {
-		req.URL.User = nil
 		req.Header.Del("Authorization") // http.Client made it from the URL
 	}
+	if req.Host == req.URL.Host {
+		req.Host = u.Host
+	}
+	req.URL = u
 	if req.Header == nil {
 		req.Header = http.Header{}
 	}
@@ -90,23 +92,23 @@ func (t *politeTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return &answer, nil
 }
 
-func (t *politeTransport) admit(req *http.Request) error {
-	if t.invalid != nil || t.policy.Robots == RobotsIgnore || req.URL.RequestURI() == robotsPath {
+func (t *politeTransport) admit(ctx context.Context, u *url.URL) error {
+	if t.invalid != nil || t.policy.Robots == RobotsIgnore || u.RequestURI() == robotsPath {
 		return t.invalid
 	}
-	o := originOf(req.URL)
+	o := originOf(u)
 	file := t.robots.get(o)
 	if file == nil {
 		// Requests that wait for one robots.txt must not fail because the first of them gave up.
-		detached := context.WithoutCancel(req.Context())
+		detached := context.WithoutCancel(ctx)
 		select {
 		case result := <-t.asking.DoChan(o.scheme+o.host, func() (any, error) { return t.askRobots(detached, o), nil }):
 			file = result.Val.(*robotsFile)
-		case <-req.Context().Done():
-			return req.Context().Err()
+		case <-ctx.Done():
+			return ctx.Err()
 		}
 	}
-	_, err := file.check(req.URL)
+	_, err := file.check(u)
 	return err
 }
 

@@ -28,11 +28,11 @@ func get(client *http.Client, address string) (string, error) {
 func TestClientIsPoliteOnEachHop(t *testing.T) {
 	web := favicontest.New(favicontest.Pages{
 		"https://example.com/open":       favicontest.Redirect("https://user:secret@example.net/page"),
-		"https://example.com/closed":     favicontest.Redirect("https://example.net/closed"),
-		"https://example.com/inward":     favicontest.Redirect("http://localhost/"),
+		"https://example.com/closed":     favicontest.Redirect("https://EXAMPLE.net:443/a/%2e%2e/closed"),
+		"https://example.com/inward":     favicontest.Redirect("http://127.1/"),
 		"https://example.net/robots.txt": favicontest.Text("User-agent: AcmeBot\nDisallow: /closed"),
 		"https://example.net/*":          favicontest.Text("hello"),
-		"http://localhost/*":             favicontest.Text("private"),
+		"http://127.1/*":                 favicontest.Text("private"),
 	})
 	client := favicon.Policy{Agent: "AcmeBot"}.Client(web.Client())
 	if body, err := get(client, "https://example.com/open"); body != "hello" {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/favicon/favicon/internal/page"
 	"github.com/favicon/favicon/internal/wire"
 )
 
@@ -18,6 +19,12 @@ func (e statusError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("status %d %s", int(e), http.StatusText(int(e))))
 }
 
+// statusOf returns 0 unless err is about a status.
+func statusOf(err error) statusError {
+	status, _ := errors.AsType[statusError](err)
+	return status
+}
+
 func (e statusError) temporary() bool { return e == http.StatusTooManyRequests || e >= 500 }
 
 func (e statusError) refusal() bool {
@@ -26,7 +33,6 @@ func (e statusError) refusal() bool {
 
 // A failure is why one URL gave no icon.
 type failure struct {
-	kind    StepKind
 	address string
 	err     error
 }
@@ -36,17 +42,16 @@ func (f failure) Unwrap() error { return f.err }
 
 // temporary reports whether the site may do better another time.
 func (f failure) temporary() bool {
-	status, _ := errors.AsType[statusError](f.err)
-	return status.temporary() || errors.Is(f.err, wire.ErrTimeout) || errors.Is(f.err, wire.ErrBroken) ||
-		f.kind == StepPage && errors.Is(f.err, wire.ErrNoConnection)
+	return statusOf(f.err).temporary() || errors.Is(f.err, wire.ErrTimeout) || errors.Is(f.err, wire.ErrBroken)
 }
 
 // fail records and reports a URL that gave no icon.
 func (s *session) fail(kind StepKind, u *url.URL, status int, err error) {
 	if !errors.Is(err, errAskedBefore) {
-		s.failures = append(s.failures, failure{kind, u.String(), err})
+		s.failures = append(s.failures, failure{u.String(), err})
 	}
-	if kind == StepPermission || !errors.Is(err, ErrDisallowed) { // the permission step has said so
+	s.timedOut = s.timedOut || errors.Is(err, wire.ErrTimeout)
+	if !errors.Is(err, ErrDisallowed) { // the permission step has said so
 		s.passOver(kind, u.String(), status, err)
 	}
 }
@@ -75,11 +80,7 @@ func (e *lookupError) Error() string {
 func (e *lookupError) Unwrap() []error { return append([]error{e.outcome}, e.causes...) }
 
 func invalid(input string, cause error) error {
-	// What comes before an @ may be a password, and errors are logged.
-	if at := strings.LastIndexByte(input, '@'); at >= 0 {
-		input = "..." + input[at:]
-	}
-	return &lookupError{fmt.Sprintf("%q", shorten(input)), ErrInvalidSite, []error{cause}}
+	return &lookupError{fmt.Sprintf("%q", shorten(page.Redact(input))), ErrInvalidSite, []error{cause}}
 }
 
 // conclude turns the failures into the lookup's error, with the most telling causes first.
@@ -99,10 +100,12 @@ func (f failure) dullness() int {
 	switch {
 	case f.temporary():
 		return 0
-	case errors.Is(f.err, statusError(http.StatusNotFound)):
-		return 2
+	case errors.Is(f.err, ErrTooLarge), errors.Is(f.err, ErrDisallowed), errors.Is(f.err, ErrPrivateAddress):
+		return 1
+	case errors.Is(f.err, errNoLink), statusOf(f.err) == http.StatusNotFound:
+		return 3
 	}
-	return 1
+	return 2
 }
 
 func shorten(text string) string {

@@ -154,7 +154,7 @@ func TestCallersClient(t *testing.T) {
 		site := &url.URL{Scheme: "https", Host: "example.com"}
 		client := web.Client()
 		client.Timeout = time.Second
-		client.CheckRedirect = func(*http.Request, []*http.Request) error { return errors.New("no redirects") }
+		client.CheckRedirect = func(req *http.Request, _ []*http.Request) error { return errors.New(req.Response.Status) }
 		client.Jar, _ = cookiejar.New(nil)
 		client.Jar.SetCookies(site, []*http.Cookie{{Name: "login", Value: "secret"}})
 

@@ -23,71 +23,72 @@ func Fetch(ctx context.Context, iconURL string, opts ...Option) (*Icon, error) {
 		return nil, invalid(iconURL, err)
 	}
 	defer s.close()
-	c, err := s.policy.parseIconURL(iconURL)
+	u, data, err := s.policy.parseIconURL(iconURL)
 	if err != nil {
 		return nil, invalid(iconURL, err)
 	}
-	icon := s.obtain(c, c.url, true)
+	var icon *Icon
+	if u != inlineURL {
+		icon, err = s.obtain(candidate{url: u}, u, true)
+	} else if icon, err = s.checkInline(data); err != nil {
+		s.fail(StepIcon, u, 0, err)
+	}
 	switch {
-	case icon != nil:
+	case err == nil:
 		return icon, nil
 	case ctx.Err() != nil:
-		return nil, fmt.Errorf("favicon: %s: %w", shorten(c.url.String()), ctx.Err())
+		return nil, fmt.Errorf("favicon: %s: %w", shorten(u.String()), ctx.Err())
+	case statusOf(err).refusal():
+		return nil, s.conclude(u.Host, true, ErrBlocked)
 	}
-	err = s.failures[0].err
-	var reasons []error
-	if status, _ := errors.AsType[statusError](err); status.refusal() {
-		reasons = append(reasons, ErrBlocked)
-	}
-	answered := c.inline != nil || s.state(originOf(c.url)).answered && !errors.Is(err, wire.ErrNoConnection)
-	return nil, s.conclude(cmp.Or(c.url.Host, "data: URL"), answered, reasons...)
+	answered := u == inlineURL || s.state(originOf(u)).answered && !errors.Is(err, wire.ErrNoConnection)
+	return nil, s.conclude(cmp.Or(u.Host, "data: URL"), answered)
 }
 
-func (p *Policy) parseIconURL(iconURL string) (c candidate, err error) {
+// parseIconURL returns inlineURL, and the bytes, for a data: URL.
+func (p *Policy) parseIconURL(iconURL string) (u *url.URL, data []byte, err error) {
 	if page.IsData(iconURL) {
-		c.url = inlineURL
-		c.inline, err = page.DecodeData(iconURL)
-		return c, err
+		data, err = page.DecodeData(iconURL)
+		return inlineURL, data, err
 	}
 	scheme, rest, err := splitScheme(iconURL)
 	if err != nil {
-		return c, err
+		return nil, nil, err
 	}
-	if c.url, err = page.Resolve(nil, cmp.Or(scheme, "https")+"://"+rest); err != nil || p.AllowPrivate {
-		return c, err
+	if u, err = page.Resolve(nil, cmp.Or(scheme, "https")+"://"+rest); err != nil || p.AllowPrivate {
+		return u, nil, err
 	}
-	return c, netguard.CheckURL(c.url)
+	return u, nil, netguard.CheckURL(u)
 }
 
 // inlineURL stands for a data: URL, which is too long to repeat.
 var inlineURL = &url.URL{Scheme: "data"}
 
 // obtain returns the icon that c names on the page at home, or records why there is none.
-func (s *session) obtain(c candidate, home *url.URL, last bool) *Icon {
-	var icon *Icon
-	var resp *wire.Response
-	var err error
+func (s *session) obtain(c candidate, home *url.URL, last bool) (icon *Icon, err error) {
 	at, status := c.url, 0
-	if c.inline != nil {
-		if icon, err = s.check(c.inline); err == nil {
-			icon.URL = "data:" + string(icon.Format)
+	if icon = c.inline; icon == nil {
+		var resp *wire.Response
+		if resp, at, err = s.askIcon(c.url, home, last); err == nil {
+			status = resp.StatusCode
+			icon, err = s.readIcon(resp, at)
 		}
-	} else if resp, at, err = s.askIcon(c.url, home, last); err == nil {
-		status = resp.StatusCode
-		icon, err = s.readIcon(resp, at)
 	}
 	if err != nil {
 		s.fail(StepIcon, at, status, err)
-		return nil
+		return nil, err
 	}
 	icon.Source = c.source
 	s.note(StepIcon, at, status, func() string {
-		if status == http.StatusNotModified {
+		switch {
+		case status == http.StatusNotModified:
 			return "unchanged"
+		case icon.Format == FormatSVG:
+			return fmt.Sprintf("%s, %d bytes", icon.Format, len(icon.Data))
 		}
-		return strings.Replace(fmt.Sprintf("%s, %dx%d, %d bytes", icon.Format, icon.Width, icon.Height, len(icon.Data)), " 0x0,", "", 1)
+		return fmt.Sprintf("%s, %dx%d, %d bytes", icon.Format, icon.Width, icon.Height, len(icon.Data))
 	})
-	return icon
+	return icon, nil
 }
 
 func (s *session) askIcon(u, home *url.URL, last bool) (*wire.Response, *url.URL, error) {
@@ -191,51 +192,4 @@ func readUpTo(resp *wire.Response, limit int) ([]byte, error) {
 		return nil, err
 	}
 	return resp.Append(nil, content, limit)
-}
-
-// check returns data as an Icon if it is a whole, visible image that the policy accepts.
-func (s *session) check(data []byte) (*Icon, error) {
-	if err := s.policy.checkFile(data); err != nil {
-		return nil, err
-	}
-	info, err := imaging.Check(s.ctx, data)
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = wire.ErrTimeout
-	}
-	if err != nil {
-		return nil, err
-	}
-	return &Icon{Format: Format(info.Format), Width: info.Width, Height: info.Height, Data: data}, nil
-}
-
-func (p *Policy) checkFile(data []byte) error {
-	if err := p.checkFormat(data); err != nil {
-		return err
-	}
-	if int64(len(data)) > p.MaxBytes {
-		return p.errOverMaxBytes()
-	}
-	return nil
-}
-
-func (p *Policy) checkFormat(data []byte) error {
-	format := Format(imaging.Sniff(data[:min(len(data), imaging.SniffLen)]))
-	switch {
-	case len(data) == 0:
-		return fmt.Errorf("%w: it is empty", ErrFormat)
-	case format == "":
-		looks, _, _ := strings.Cut(http.DetectContentType(data), ";")
-		return fmt.Errorf("%w: it looks like %s", ErrFormat, looks)
-	case !p.accepts(format):
-		return errFormatOff(format)
-	}
-	return nil
-}
-
-func errFormatOff(format Format) error {
-	return fmt.Errorf("%w: %s is not among Policy.Formats", ErrFormat, format)
-}
-
-func (p *Policy) errOverMaxBytes() error {
-	return fmt.Errorf("%w: over %d bytes (Policy.MaxBytes)", ErrTooLarge, p.MaxBytes)
 }

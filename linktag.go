@@ -1,8 +1,6 @@
 package favicon
 
 import (
-	"cmp"
-	"errors"
 	"net/url"
 	"slices"
 	"strings"
@@ -15,24 +13,16 @@ import (
 // touchEdge is the size that a touch icon has by convention.
 const touchEdge = 180
 
-var errSelfLink = errors.New("it names the page itself")
-
 // declarations are what a page says about its icon.
 type declarations struct {
 	icons    shortlist
-	manifest *url.URL
+	manifest string // its URL, which may be a data: URL
 	refresh  *url.URL
 }
 
-// scanLinks reads the page at address to the end of its head if that declares an icon, and otherwise to its end.
-func scanLinks(s *page.Scanner, address *url.URL, p *Policy) *declarations {
-	d := &declarations{icons: shortlist{policy: p, resolve: func(href string) (*url.URL, error) {
-		u, err := s.Resolve(href)
-		if err == nil && u.Path == address.Path && u.String() == address.String() {
-			return nil, errSelfLink
-		}
-		return u, err
-	}}}
+// scanLinks reads a page to the end of its head if that declares an icon, and otherwise to its end.
+func scanLinks(s *page.Scanner, icons shortlist) *declarations {
+	d, p := &declarations{icons: icons}, icons.policy
 	var manifest, refresh string
 	wantLinks, wantManifest := p.uses(SourceLink), p.uses(SourceManifest)
 scan:
@@ -50,21 +40,29 @@ scan:
 				refresh = s.Refresh()
 			}
 		case atom.Body:
-			if d.hasGoodLink() || !wantLinks && manifest != "" {
+			seekLink := wantLinks && !d.hasGoodLink()
+			seekManifest := wantManifest && manifest == "" && !d.mayBeLargeEnough()
+			if !seekLink && !seekManifest {
 				break scan
 			}
 		}
 	}
+	if s.PassedLongLink() {
+		d.icons.pass("data:", p.errOverMaxBytes())
+	}
 	if s.HasBase() { // it also governs the links that came before it
 		for i, c := range d.icons.candidates {
-			if c.inline == nil {
-				u, _ := d.icons.resolve(c.href)
-				d.icons.candidates[i].url = cmp.Or(u, c.url)
+			if c.inline == nil && d.icons.locate(&c) == nil {
+				d.icons.candidates[i] = c
 			}
 		}
 	}
-	if manifest != "" {
-		d.manifest, _ = d.icons.resolve(manifest)
+	if page.IsData(manifest) {
+		d.manifest = manifest
+	} else if manifest != "" {
+		if u, err := s.Resolve(manifest); err == nil {
+			d.manifest = u.String()
+		}
 	}
 	if refresh != "" {
 		d.refresh, _ = s.Resolve(refresh)
@@ -89,6 +87,11 @@ func (d *declarations) addLink(s *page.Scanner) {
 // hasGoodLink reports whether some link is expected to give an icon.
 func (d *declarations) hasGoodLink() bool {
 	return slices.ContainsFunc(d.icons.candidates, func(c candidate) bool { return !c.vector || d.icons.policy.accepts(FormatSVG) })
+}
+
+func (d *declarations) mayBeLargeEnough() bool {
+	size := d.icons.policy.Size
+	return len(d.icons.candidates) > 0 && score(d.icons.candidates[0], size) == score(candidate{}, size)
 }
 
 func hasToken(list, token string) bool {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"time"
 
 	"golang.org/x/net/publicsuffix"
 
@@ -38,6 +39,7 @@ type session struct {
 	cookieBytes int
 	open        *wire.Response // the latest; its connection may serve the next request
 	openOrigin  origin
+	timedOut    bool // some request did
 	failures    []failure
 }
 
@@ -52,6 +54,18 @@ type originState struct {
 	ownsConn bool  // this lookup opened a connection to it, which is still open
 	timeouts int   // before it answered
 	dead     error // why it is not worth asking again
+}
+
+func (o *originState) noteSilence(err error) {
+	if o.answered {
+		return
+	}
+	if errors.Is(err, wire.ErrTimeout) {
+		o.timeouts++
+	}
+	if o.timeouts > 1 || errors.Is(err, wire.ErrNoConnection) || errors.Is(err, ErrPrivateAddress) {
+		o.dead = err
+	}
 }
 
 func newSession(ctx context.Context, opts []Option) (*session, error) {
@@ -108,6 +122,7 @@ func (s *session) follow(r request) (resp *wire.Response, at *url.URL, err error
 		}
 		req := s.newRequest(r, at)
 		if len(via) > 0 && s.client != nil && s.client.CheckRedirect != nil {
+			req.Response = resp.Response
 			if err := s.client.CheckRedirect(req, via); err != nil {
 				return nil, at, fmt.Errorf("the client's CheckRedirect refuses it: %w", err)
 			}
@@ -190,14 +205,9 @@ func (s *session) send(req *http.Request) (*wire.Response, error) {
 		_ = s.open.Close()
 		s.open = nil
 	}
-	resp, err := s.wire.Do(req, requestTimeout(s.policy.Timeout/3, s.client))
+	resp, err := s.wire.Do(req, s.requestTimeout())
 	if err != nil {
-		if !state.answered && errors.Is(err, wire.ErrTimeout) {
-			state.timeouts++
-		}
-		if !state.answered && (state.timeouts > 1 || errors.Is(err, wire.ErrNoConnection) || errors.Is(err, ErrPrivateAddress)) {
-			state.dead = err
-		}
+		state.noteSilence(err)
 		return nil, err
 	}
 	s.open, s.openOrigin = resp, o
@@ -205,6 +215,22 @@ func (s *session) send(req *http.Request) (*wire.Response, error) {
 	state.ownsConn = (state.ownsConn || resp.NewConn()) && !req.Close
 	s.keepCookies(req.URL, resp.Response)
 	return resp, nil
+}
+
+func (s *session) requestTimeout() time.Duration {
+	limit := s.policy.Timeout / 3
+	if s.timedOut { // more may stall, and the last resort still needs its turn
+		limit = min(limit, s.timeLeft()/2)
+	}
+	if s.client != nil && s.client.Timeout > 0 {
+		limit = min(limit, s.client.Timeout)
+	}
+	return limit
+}
+
+func (s *session) timeLeft() time.Duration {
+	deadline, _ := s.ctx.Deadline()
+	return time.Until(deadline)
 }
 
 func (s *session) keepCookies(u *url.URL, resp *http.Response) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -49,7 +50,7 @@ func (t target) schemes() []string {
 	switch {
 	case t.local && t.scheme != "":
 		return []string{t.scheme}
-	case t.scheme == "http":
+	case t.scheme == "http" && strings.LastIndexByte(t.host, ':') > strings.LastIndexByte(t.host, ']'): // a port speaks one
 		return []string{"http", "https"}
 	}
 	return []string{"https", "http"}
@@ -105,7 +106,7 @@ func (p *Policy) parseSite(ref string) (target, error) {
 		}
 	}
 	_, literal := netguard.Literal(name)
-	if !literal && !isDNSName(name) {
+	if !literal && !isDNSName(name) || name == "http" || name == "https" { // as in https//example.com
 		return target{}, errBadName
 	}
 	t.local = p.AllowPrivate && (literal || netguard.IsLocalName(name))
@@ -137,6 +138,8 @@ func (p *Policy) parseSite(ref string) (target, error) {
 	return t, nil
 }
 
+var addressSchemes = []string{"mailto", "sip", "sips", "xmpp", "acct"}
+
 // splitScheme reads input as an address bar does: the scheme is optional, and host:port is not one.
 func splitScheme(ref string) (scheme, rest string, err error) {
 	rest = strings.TrimFunc(ref, func(r rune) bool {
@@ -157,6 +160,8 @@ func splitScheme(ref string) (scheme, rest string, err error) {
 	case strings.EqualFold(before, "http"):
 		scheme = "http"
 	case isPort && (after != "" || strings.Contains(before, ".")):
+		return "", rest, nil
+	case strings.Contains(after, "@") && !slices.Contains(addressSchemes, strings.ToLower(before)): // user:password@host
 		return "", rest, nil
 	default:
 		return "", "", page.ErrScheme

@@ -29,6 +29,7 @@ var siteNames = []struct {
 	{ref: "a.b.example.co.uk", want: "example.co.uk"},
 	{ref: "www.alice.github.io", want: "alice.github.io"},
 	{ref: "my_site.blogspot.com", want: "my_site.blogspot.com"},
+	{ref: "user:pw@example.com", want: "example.com"},
 	{ref: "gov.uk", want: "gov.uk"},
 	{ref: "http://93.184.215.14:8080/", want: "93.184.215.14"},
 	{ref: "[2606:2800:21F::1]:8080", want: "[2606:2800:21f::1]"},

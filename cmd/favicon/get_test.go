@@ -62,7 +62,7 @@ func TestGet(t *testing.T) {
 
 func TestGetJSON(t *testing.T) {
 	good := serveOnePage(t, "<link rel=icon href=i.ico>")
-	_, stdout, _ := runGet(t, "--json", "--explain", "--allow-private", good, "a b")
+	_, stdout, _ := runGet(t, "--json", "--explain", "--allow-private", good, "u:secret@a b")
 	var got []string
 	for line := range strings.Lines(stdout) {
 		var r map[string]any
@@ -71,7 +71,7 @@ func TestGetJSON(t *testing.T) {
 		}
 		got = append(got, fmt.Sprint(r["site"], " ", r["outcome"], " ", r["url"], r["width"], r["error"] != nil, r["steps"] != nil))
 	}
-	if want := fmt.Sprintf("[%s found %[1]s/i.ico48 false true a b invalid <nil> <nil> true false]", good); fmt.Sprint(got) != want {
+	if want := fmt.Sprintf("[%s found %[1]s/i.ico48 false true ...@a b invalid <nil> <nil> true false]", good); fmt.Sprint(got) != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }

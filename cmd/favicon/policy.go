@@ -98,7 +98,7 @@ func (f *policyFlags) policy() (favicon.Policy, error) {
 			p.Formats = append(p.Formats, format)
 			continue
 		}
-		format, err := choose("formats", strings.Replace(name, "jpg", "jpeg", 1), formats)
+		format, err := choose("formats", strings.Replace(strings.ToLower(name), "jpg", "jpeg", 1), formats)
 		if err != nil {
 			return p, err
 		}

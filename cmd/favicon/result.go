@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/favicon/favicon"
+	"github.com/favicon/favicon/internal/page"
 )
 
 // A result is one site's line of output. It has either a URL or an Error.
@@ -31,7 +32,7 @@ func newResult(site string, icon *favicon.Icon, err error, steps []string) resul
 		r.Width, r.Height, r.Bytes = icon.Width, icon.Height, len(icon.Data)
 		return r
 	case errors.Is(err, favicon.ErrInvalidSite):
-		r.Outcome = "invalid"
+		r.Outcome, r.Site = "invalid", page.Redact(site)
 	case errors.Is(err, favicon.ErrNotFound):
 		r.Outcome = "not-found"
 	default:

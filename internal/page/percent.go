@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // escapeBytes percent-encodes the bytes of text at the positions that needed picks.
@@ -17,6 +18,10 @@ func escapeBytes(text string, needed func(i int) bool) string {
 		}
 	}
 	return string(out)
+}
+
+func escapeNonASCII(text string) string {
+	return escapeBytes(text, func(i int) bool { return text[i] >= utf8.RuneSelf })
 }
 
 // CutEscape returns the byte that text starts with an escape of, such as %7e.

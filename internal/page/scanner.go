@@ -3,6 +3,7 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"net/url"
@@ -36,6 +37,8 @@ type Scanner struct {
 	base       *url.URL
 	hasBase    bool
 	encoding   encoding.Encoding // of the bytes in the sieve; nil until the page has said
+	guess      encoding.Encoding // for tags that come before it has
+	longLink   bool
 
 	tokenizer *html.Tokenizer
 	feed      bytes.Reader
@@ -61,7 +64,7 @@ func NewScanner(body io.Reader, contentType string, address *url.URL, inlineByte
 		tagStart: -1, maxTag: 2*MaxHref + min(inlineBytes, MaxBytes)*3/2,
 	}
 	if strings.Contains(contentType, "xhtml") {
-		s.sieve.foreign = 1
+		s.sieve.xml = true
 	}
 	// Only a byte order mark is sought here: waiting for a <meta> would stall on a slow page.
 	s.sieve.peek(2)
@@ -107,7 +110,9 @@ func (s *Scanner) Next() bool {
 		case t.name == atom.Head, t.name == atom.Body && !t.end, !s.headMarked && isContent(t.name):
 			s.tag.name, s.headMarked = atom.Body, true
 			return true
-		case t.end || t.raw == nil || len(t.raw) > largeTag && s.largeTags == maxLargeTags:
+		case t.end || s.sieve.foreign > 0 && t.name != atom.A:
+		case t.raw == nil || len(t.raw) > largeTag && s.largeTags == maxLargeTags:
+			s.longLink = s.longLink || t.name == atom.Link
 		case t.name == atom.Meta:
 			s.noteCharset()
 			return true
@@ -178,22 +183,26 @@ func (s *Scanner) decoded() []byte {
 	if !slices.ContainsFunc(raw, func(c byte) bool { return c >= utf8.RuneSelf }) {
 		return raw
 	}
-	decoded, _ := s.tagEncoding().NewDecoder().Bytes(raw) // decoders replace bad bytes and do not fail
+	if s.encoding == nil && s.guess == nil {
+		s.guess, _, _ = charset.DetermineEncoding(s.sieve.buf[s.sieve.pos-len(raw):], "")
+	}
+	decoded, _ := cmp.Or(s.encoding, s.guess).NewDecoder().Bytes(raw) // decoders replace bad bytes and do not fail
 	return decoded
 }
 
-func (s *Scanner) tagEncoding() encoding.Encoding {
-	if s.encoding != nil {
-		return s.encoding
-	}
-	found, _, _ := charset.DetermineEncoding(s.sieve.buf[s.sieve.pos-len(s.tag.raw):], "")
-	return found
-}
-
 func (s *Scanner) noteCharset() {
-	if s.encoding == nil && s.Mentions("charset") &&
-		(s.Attr("charset") != "" || strings.EqualFold(s.Attr("http-equiv"), "content-type")) {
-		s.encoding = s.tagEncoding()
+	if s.encoding != nil || !s.Mentions("charset") {
+		return
+	}
+	label := s.Attr("charset")
+	if label == "" && strings.EqualFold(s.Attr("http-equiv"), "content-type") {
+		_, label, _ = strings.Cut(strings.ToLower(s.Attr("content")), "charset")
+		label, _, _ = strings.Cut(label, ";")
+		label = strings.Trim(label, ` ="'`)
+	}
+	var name string
+	if s.encoding, name = charset.Lookup(label); strings.HasPrefix(name, "utf-16") {
+		s.encoding = encoding.Nop // or the tag could not have been read
 	}
 }
 
@@ -206,6 +215,9 @@ func (s *Scanner) noteBase() {
 	}
 }
 
+// PassedLongLink reports whether a link tag was passed over for its size.
+func (s *Scanner) PassedLongLink() bool { return s.longLink }
+
 // HasBase reports whether a base tag has been read.
 func (s *Scanner) HasBase() bool { return s.hasBase }
 
@@ -214,32 +226,7 @@ func (s *Scanner) Resolve(href string) (*url.URL, error) {
 	path, query, _ := strings.Cut(href, "?")
 	if s.encoding != nil && len(href) <= MaxHref && utf8.RuneCountInString(query) != len(query) {
 		encoded, _ := s.encoding.NewEncoder().String(query)
-		href = path + "?" + escapeBytes(encoded, func(i int) bool { return encoded[i] >= utf8.RuneSelf })
+		href = path + "?" + escapeNonASCII(encoded)
 	}
 	return Resolve(s.base, href)
-}
-
-// Refresh returns the href that the current meta tag sends the reader on to, or "".
-func (s *Scanner) Refresh() string {
-	if !s.Mentions("refresh") || !strings.EqualFold(strings.TrimSpace(s.Attr("http-equiv")), "refresh") {
-		return ""
-	}
-	return RefreshTarget(s.Attr("content"))
-}
-
-// RefreshTarget returns the href in a Refresh value such as "0; url='/next'", or "".
-func RefreshTarget(value string) string {
-	value = strings.TrimSpace(value)
-	rest := strings.TrimLeft(value, "0123456789.")
-	href := strings.TrimLeft(rest, ";, \t\r\n\f")
-	if rest == value || href == rest {
-		return ""
-	}
-	if key, after, ok := strings.Cut(href, "="); ok && strings.EqualFold(strings.TrimSpace(key), "url") {
-		href = strings.TrimSpace(after)
-	}
-	if href != "" && (href[0] == '"' || href[0] == '\'') {
-		href, _, _ = strings.Cut(href[1:], href[:1])
-	}
-	return href
 }

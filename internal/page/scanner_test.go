@@ -40,6 +40,7 @@ var pages = map[string]string{ // to the hrefs in them
 	`<noscript><link href=1></noscript><iframe><link href=no></iframe>`:          "1",
 	`<template><template></template><link href=no></template><link href=1>`:      "1",
 	`<svg><title/><style/><![CDATA[ > <link href=no> ]]></svg><link href=1>`:     "1",
+	`<svg><link href=no><title>x</svg><link href=1><p><svg></p><link href=2>`:    "1 2",
 	`<svg/><title/><link href=no>`:                                               "",
 	`<link href=1><plaintext></plaintext><link href=no>`:                         "1",
 	`<link href=1><link href="2`:                                                 "1",
@@ -66,7 +67,7 @@ func FuzzSieve(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, page string) {
 		hrefs(strings.NewReader(page))
-		if lower := strings.ToLower(page); strings.Contains(lower, "<svg") || strings.Contains(lower, "<math") || strings.Contains(lower, "<plaintext") {
+		if lower := strings.ToLower(page); strings.Contains(lower, "<svg") || strings.Contains(lower, "<math") || strings.Contains(lower, "foreignobject") || strings.Contains(lower, "<plaintext") {
 			return // the tokenizer leaves these to a tree builder
 		}
 		var want, got []string
@@ -96,7 +97,7 @@ func FuzzSieve(f *testing.F) {
 func TestRefreshTarget(t *testing.T) {
 	for value, want := range map[string]string{
 		"0;url=/a": "/a", " 1.5 , URL = '/a b' x": "/a b", `0; url="/a`: "/a", "0; /a?url=b": "/a?url=b", "3 /a": "/a",
-		"30": "", "0;": "", "url=/a": "", "5x; url=/a": "", "": "",
+		"30": "", "1800;url=/logout": "", "0;": "", "url=/a": "", "5x; url=/a": "", "": "",
 	} {
 		if got := RefreshTarget(value); got != want {
 			t.Errorf("RefreshTarget(%q) = %q, want %q", value, got, want)

@@ -25,7 +25,8 @@ type sieve struct {
 	total    int
 	tagStart int // where the tag being held starts in buf, or -1
 	maxTag   int
-	foreign  int // open svg and math elements, in which <title/> is whole
+	foreign  int  // open svg and math elements, in which no element holds raw text
+	xml      bool // XHTML, in which <script/> is whole
 }
 
 type tag struct {
@@ -61,7 +62,7 @@ func (s *sieve) next(previous tag) (tag, bool) {
 }
 
 func (s *sieve) readTag(end bool) (tag, bool) {
-	var name [10]byte // longer than any name that matters
+	var name [14]byte // longer than any name that matters
 	n := 0
 	for c, ok := s.peek(0); ok && !endsName(c); c, ok = s.peek(0) {
 		if n < len(name) {
@@ -76,14 +77,26 @@ func (s *sieve) readTag(end bool) (tag, bool) {
 	if s.tagStart >= 0 && s.pos-s.tagStart <= s.maxTag {
 		t.raw = s.buf[s.tagStart:s.pos]
 	}
-	if (t.name == atom.Svg || t.name == atom.Math) && !t.selfClosing {
-		if end {
+	s.trackForeign(t)
+	return t, whole
+}
+
+func (s *sieve) trackForeign(t tag) {
+	switch t.name {
+	case atom.Svg, atom.Math:
+		if t.end {
 			s.foreign = max(s.foreign-1, 0)
-		} else {
+		} else if !t.selfClosing {
 			s.foreign++
 		}
+	case atom.Foreignobject:
+		if t.end { // the HTML inside it ended the count
+			s.foreign = max(s.foreign, 1)
+		}
+	case atom.Body, atom.Head, atom.Meta, atom.Div, atom.Span, atom.P, atom.Br, atom.Img, atom.Ul, atom.Li, atom.Table,
+		atom.B, atom.I, atom.H1, atom.H2, atom.H3, atom.Button, atom.Header, atom.Nav, atom.Main, atom.Footer:
+		s.foreign = 0 // HTML ends an svg that was left open
 	}
-	return t, whole
 }
 
 // skipAttributes moves past the > that ends a tag. A quote counts only where a value starts.
@@ -135,7 +148,7 @@ func (s *sieve) skipComment() {
 
 // skipTextOf moves past the content and end tag of an element that holds text, not markup.
 func (s *sieve) skipTextOf(t tag) {
-	if t.end || (t.selfClosing && s.foreign > 0) {
+	if t.end || s.foreign > 0 || t.selfClosing && s.xml {
 		return
 	}
 	switch t.name {

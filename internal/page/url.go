@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"unicode/utf8"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
 )
@@ -38,6 +39,9 @@ func resolveAny(base *url.URL, href string) (*url.URL, error) {
 	if strings.Count(href, "@") > maxAtSigns {
 		return nil, errBadURL
 	}
+	if !utf8.ValidString(href) { // a header in a legacy character set keeps its bytes
+		href = escapeNonASCII(href)
+	}
 	var parsed *whatwg.Url
 	var err error
 	if base == nil {
@@ -61,7 +65,7 @@ func resolveAny(base *url.URL, href string) (*url.URL, error) {
 	if !parsed.IsIPv6() && !hostBytes.hasAll(parsed.Hostname()) {
 		return nil, errBadURL // the standard lets through punctuation that no DNS name has
 	}
-	if len(u.RawPath)+len(u.RawQuery) > 3*MaxHref {
+	if len(u.RawPath)+len(u.RawQuery) > MaxHref {
 		return nil, errLongHref
 	}
 	return u, nil
@@ -93,7 +97,7 @@ func resolvePlain(base *url.URL, href string) *url.URL {
 			path = directory[:strings.LastIndexByte(directory, '/')+1] + path
 		}
 	}
-	if path[0] != '/' || len(path) > MaxHref || !pathBytes.hasAll(path) || strings.Contains(path, "/.") || !queryBytes.hasAll(query) {
+	if path[0] != '/' || len(path)+len(query) > MaxHref || !pathBytes.hasAll(path) || strings.Contains(path, "/.") || !queryBytes.hasAll(query) {
 		return nil
 	}
 	u.Path, u.RawQuery = path, query
@@ -104,6 +108,15 @@ func resolvePlain(base *url.URL, href string) *url.URL {
 func IsPlainHost(host string) bool {
 	lastLabel := host[strings.LastIndexByte(host, '.')+1:]
 	return lastLabel != "" && isLetter(lastLabel[0]) && hostBytes.hasAll(host) && !strings.Contains(host, "xn--")
+}
+
+// Redact returns text, which is meant as a URL but may not be one, without what may be a password.
+func Redact(text string) string {
+	at := strings.LastIndexByte(text, '@')
+	if at >= 0 && strings.Contains(strings.Replace(text[:at], "://", "", 1), ":") {
+		return "..." + text[at:]
+	}
+	return text
 }
 
 type byteSet [256]bool
