@@ -29,8 +29,18 @@ const (
 	admitStalled = 500 * time.Millisecond // while room or tokens are lacking
 	admitTimeout = 10 * time.Second
 	admitRetry   = 5 * time.Second
-	admitGiveUp  = 15 * time.Minute // without progress; the next Track starts over
+	admitGiveUp  = 15 * time.Minute // without progress, as on a closed database; Track and Dispatch start it again
 )
+
+func (c *Catalog) startAdmitting() {
+	t := &c.tracker
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.admitting && t.best() >= 0 {
+		t.admitting, t.lastProgress = true, time.Now()
+		time.AfterFunc(0, c.admit)
+	}
+}
 
 // admit moves candidates to the store for one round, and schedules the next if
 // any are left. It runs on a timer, so that a Catalog needs no Close.

@@ -80,6 +80,7 @@ func (c *Catalog) dispatch(ctx context.Context, window int, enqueue func(context
 	complain := rate.Sometimes{Interval: 10 * time.Second}
 	var offered map[string]time.Time
 	for wait := time.Duration(0); sleep(ctx, wait, wake); {
+		c.startAdmitting()
 		batch, waiting, err := c.nextBatch(ctx, window, offered)
 		if err == nil && len(batch) > 0 {
 			err = enqueue(ctx, batch)

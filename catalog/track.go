@@ -49,6 +49,7 @@ func (c *Catalog) Track(ref string) {
 		return
 	}
 
+	defer c.startAdmitting()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	count, _ := seen.counts.get(siteHash)
@@ -56,11 +57,6 @@ func (c *Catalog) Track(ref string) {
 	seen.counts.set(siteHash, count)
 	if count&(count-1) == 0 {
 		t.push(strings.Clone(site), min(bits.Len32(count), levels)-1)
-	}
-	t.lastProgress = time.Now()
-	if !t.admitting {
-		t.admitting = true
-		time.AfterFunc(0, c.admit)
 	}
 }
 

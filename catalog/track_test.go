@@ -227,3 +227,17 @@ func TestNewSiteIsNotLostWhileAProcessWarmsUp(t *testing.T) {
 		}
 	})
 }
+
+func TestTrackOutlastsALongOutageOfTheStore(t *testing.T) {
+	simulate(t, catalog.Config{}, func(w *world) {
+		w.serve("a.com")
+		w.store.failWith(func(context.Context) error { return errStore })
+		w.run(w.Catalog, 1)
+		w.Track("a.com")
+		w.pass(time.Hour)
+		w.store.failWith(nil)
+		if w.pass(10 * time.Second); !w.shows("a.com") {
+			t.Error("no icon")
+		}
+	})
+}
