@@ -82,7 +82,7 @@ func TestGallery(t *testing.T) {
 	})
 
 	flow("browse", func(t *testing.T) {
-		for _, first := range strings.Fields("amber blue copper daily early fern granite harbour iron juniper lunar maple north") {
+		for first := range strings.FieldsSeq("amber blue copper daily early fern granite harbour iron juniper lunar maple north") {
 			for _, second := range []string{"books", "-cycling-club", "fm", "lab", "works"} {
 				site := first + second + ".example"
 				web.Set("http://"+site+"/favicon.ico", logoOf(t, site))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
+	"github.com/favicon/favicon/internal/robotstxt"
 	"github.com/favicon/favicon/internal/wire"
 )
 
@@ -52,6 +53,8 @@ func (g *gallery) explain(trace []favicon.Step) []step {
 		switch {
 		case traced.Err != nil:
 			s.cause, s.Text = g.describe(traced.Status, traced.Err)
+		case traced.Kind == favicon.StepPermission && strings.HasSuffix(traced.Note, robotstxt.Verdict{}.String()):
+			continue // no rule applies
 		case traced.Kind == favicon.StepRobots && traced.Status/100 == 2:
 			s.Text = "The site has a robots.txt, and the robot read it."
 		case traced.Kind == favicon.StepIcon && (traced.Status == http.StatusOK || strings.HasPrefix(traced.Note, "image/")):

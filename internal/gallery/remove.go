@@ -68,7 +68,7 @@ func (g *gallery) remove(ctx context.Context, n names) (form, error) {
 			return removed(c.site, steps), g.optOut(ctx, c, n)
 		}
 	}
-	page := answered(result{Title: "Nothing was removed", Text: "The robot did not find the file. Put it in place, and try again.", Steps: steps})
+	page := answered(result{Title: "Nothing was removed", Text: "The robot found no proof that the site is yours. Check the file, and try again.", Steps: steps})
 	page.status = http.StatusUnprocessableEntity
 	return page, nil
 }

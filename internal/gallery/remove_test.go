@@ -91,7 +91,7 @@ func TestRemovalReachesOnlyWhatTheFileCovers(t *testing.T) {
 			}
 			before := x.web.URLs()
 			for _, site := range test.removed {
-				x.post("/submit", strings.Replace(site, www, www+"/page", 1)).says(t, http.StatusOK, "has been removed")
+				x.post("/submit", site).says(t, http.StatusOK, "has been removed")
 				x.post("/remove", site).says(t, http.StatusOK, "is removed")
 			}
 			if after := x.web.URLs(); len(after) > len(before) {

@@ -13,6 +13,10 @@ import (
 )
 
 func (g *gallery) submit(ctx context.Context, n names) (form, error) {
+	removed := answered(result{Title: label(n.page.String()) + " has been removed", Text: "Its owner asked for that, so the robot does not visit it."})
+	if gone, err := g.optedOut(ctx, n.page.String()); gone || err != nil {
+		return removed, err
+	}
 	if !g.targets.allow(n.domain) {
 		return refused(http.StatusTooManyRequests, "The robot has visited that site often just now. Please wait a minute."), nil
 	}
@@ -35,7 +39,7 @@ func (g *gallery) submit(ctx context.Context, n names) (form, error) {
 	case errors.Is(err, favicon.ErrNotFound), errors.Is(err, favicon.ErrUnreachable):
 		return answered(result{Title: "No icon was found for " + label(site), Text: advice(steps), Steps: steps}), nil
 	case errors.Is(err, catalog.ErrOptedOut):
-		return answered(result{Title: label(site) + " has been removed", Text: "Its owner asked for that, so the robot does not visit it."}), nil
+		return removed, nil
 	case errors.Is(err, favicon.ErrInvalidSite):
 		return refused(http.StatusBadRequest, whyInvalid(err)), nil
 	case err != nil:
@@ -62,5 +66,5 @@ func (g *gallery) hostHas(ctx context.Context, host string, icon *favicon.Icon) 
 	if err != nil {
 		own, _, err = g.hosts.Submit(ctx, host)
 	}
-	return err == nil && (own.URL == icon.URL && icon.Source == favicon.SourceRoot || bytes.Equal(own.Data, icon.Data))
+	return err == nil && (own.URL == icon.URL || bytes.Equal(own.Data, icon.Data))
 }

@@ -35,15 +35,15 @@ func TestSubmitExplains(t *testing.T) {
 		"https://huge.example/favicon.ico": favicontest.File("image/png", append(imagetest.PNG(32, ""), make([]byte, 200_000)...)),
 	})
 	for site, phrases := range map[string][]string{
-		" WWW.Good.example ": {"good.example is on the wall", "There is no such file (404 Not Found)", "It declares 1 usable icon", "image/png, 32x32"},
-		"shut.example":       {"robots.txt keeps the robot away", `line 2, "Disallow: /"`},
-		"bare.example":       {"No icon was found for bare.example", "It declares no usable icon", "Put an icon at /favicon.ico"},
-		"cdn.example":        {"not on the site’s own domain", "is not among the formats that this index takes"},
-		"soft.example":       {"it looks like text/html"},
-		"walled.example":     {"refused the robot (403 Forbidden)", "bot filter"},
-		"down.example":       {"502 Bad Gateway", "Try again later"},
-		"huge.example":       {"over 102400 bytes"},
-		"gone.example":       {"could not be reached"},
+		"WWW.Good.example.": {"good.example is on the wall", "There is no such file (404 Not Found)", "It declares 1 usable icon", "image/png, 32x32"},
+		"shut.example":      {"robots.txt keeps the robot away", `line 2, "Disallow: /"`},
+		"bare.example":      {"No icon was found for bare.example", "It declares no usable icon", "Put an icon at /favicon.ico"},
+		"cdn.example":       {"not on the site’s own domain", "is not among the formats that this index takes"},
+		"soft.example":      {"it looks like text/html"},
+		"walled.example":    {"refused the robot (403 Forbidden)", "bot filter"},
+		"down.example":      {"502 Bad Gateway", "Try again later"},
+		"huge.example":      {"over 102400 bytes"},
+		"gone.example":      {"could not be reached"},
 	} {
 		page := x.post("/submit", site)
 		if page.says(t, http.StatusOK, phrases...); strings.Contains(page.text(), "Policy.") {
