@@ -49,16 +49,54 @@ func (w *watchedOutput) reportHeap(b *testing.B) {
 	b.ReportMetric(late/early, "heap-late/early")
 }
 
-func timeCommand(b *testing.B, stdout io.Writer, wantInSummary string, args ...string) time.Duration {
+// A turnTaker is the input and output of bulk. It feeds it a round of sites, and when their results are in,
+// times bare Discover calls for the same. Short turns let both meet the same noise.
+type turnTaker struct {
+	watchedOutput
+	sites, fed int
+	site       func(int) string
+	discover   func(from, to int)
+	list       bytes.Buffer
+	roundDone  chan struct{}
+	bare       time.Duration
+}
+
+const roundSites = 1000
+
+func (t *turnTaker) Read(p []byte) (int, error) {
+	if t.list.Len() == 0 && t.fed > 0 {
+		<-t.roundDone
+		start := time.Now()
+		t.discover(t.fed-roundSites, t.fed)
+		t.bare += time.Since(start)
+	}
+	if t.list.Len() == 0 && t.fed < t.sites {
+		for range roundSites {
+			fmt.Fprintf(&t.list, "%d,%s\n", t.fed+1, t.site(t.fed))
+			t.fed++
+		}
+	}
+	return t.list.Read(p)
+}
+
+func (t *turnTaker) Write(line []byte) (int, error) {
+	n, err := t.watchedOutput.Write(line)
+	if t.lines%roundSites == 0 {
+		t.roundDone <- struct{}{}
+	}
+	return n, err
+}
+
+func timeCommand(b *testing.B, stdin io.Reader, stdout io.Writer, wantInSummary string, args ...string) time.Duration {
 	var stderr strings.Builder
 	start := time.Now()
-	if status := run(b.Context(), args, strings.NewReader(""), stdout, &stderr); status != 0 || !strings.Contains(stderr.String(), wantInSummary) {
+	if status := run(b.Context(), args, stdin, stdout, &stderr); status != 0 || !strings.Contains(stderr.String(), wantInSummary) {
 		b.Fatalf("status %d: %s", status, &stderr)
 	}
 	return time.Since(start)
 }
 
-// BenchmarkBulk compares bulk with as many bare Discover calls, half before it and half after.
+// BenchmarkBulk compares one run of bulk with as many bare Discover calls.
 func BenchmarkBulk(b *testing.B) {
 	isolateCache(b)
 	mux := http.NewServeMux()
@@ -72,58 +110,52 @@ func BenchmarkBulk(b *testing.B) {
 		servers[i] = server.URL
 	}
 	site := func(i int) string { return fmt.Sprintf("%s/%d/", servers[i%len(servers)], i) }
-	discover := func(b *testing.B, n int) time.Duration {
+	discover := func(from, to int) {
 		var lookups errgroup.Group
 		lookups.SetLimit(defaultBulkWorkers)
-		start := time.Now()
-		for i := range n {
+		for i := from; i < to; i++ {
 			lookups.Go(func() error {
 				_, err := favicon.Discover(b.Context(), site(i), favicon.WithPolicy(favicon.Policy{AllowPrivate: true, Scope: favicon.ScopePage}))
 				return err
 			})
 		}
 		if err := lookups.Wait(); err != nil {
-			b.Fatal(err)
+			b.Error(err)
 		}
-		return time.Since(start)
 	}
 	for _, test := range []struct {
 		name, flag string
 		sites      int
-	}{{"plain", "", 100_000}, {"short", "", 10_000}, {"out", "--out", 10_000}, {"db", "--db", 10_000}} {
+	}{{"plain", "", 100_000}, {"out", "--out", 10_000}, {"db", "--db", 10_000}} {
 		b.Run(test.name, func(b *testing.B) {
-			list := writeLines(b, "list.csv", test.sites, func(i int) string { return fmt.Sprintf("%d,%s\n", i+1, site(i)) })
 			var bare, bulk time.Duration
-			var stdout watchedOutput
+			var turns *turnTaker
 			for b.Loop() {
-				args := []string{"bulk", "--allow-private", "--scope", "page", list}
-				if stdout = (watchedOutput{}); test.flag != "" {
+				args := []string{"bulk", "--allow-private", "--scope", "page", "-"}
+				if test.flag != "" {
 					args = append(args, test.flag, filepath.Join(b.TempDir(), "icons"))
 				}
-				bare += discover(b, test.sites/2)
-				bulk += timeCommand(b, &stdout, fmt.Sprintf(": %d found", test.sites), args...)
-				bare += discover(b, test.sites/2)
+				turns = &turnTaker{sites: test.sites, site: site, discover: discover, roundDone: make(chan struct{}, 1)}
+				both := timeCommand(b, turns, turns, fmt.Sprintf(": %d found", test.sites), args...)
+				bare, bulk = bare+turns.bare, bulk+both-turns.bare
 			}
 			b.ReportMetric(float64(b.N*test.sites)/bulk.Seconds(), "sites/s")
 			b.ReportMetric(bare.Seconds()/bulk.Seconds(), "x-Discover")
-			stdout.reportHeap(b)
+			turns.reportHeap(b)
 		})
 	}
 }
 
-// writeLines makes a file of n parts, gzipped if its name says so.
-func writeLines(b *testing.B, name string, n int, part func(int) string) string {
-	file, err := os.Create(filepath.Join(b.TempDir(), name))
+// writeGzip makes a file of n parts.
+func writeGzip(b *testing.B, n int, part func(int) string) string {
+	file, err := os.Create(filepath.Join(b.TempDir(), "zone.gz"))
 	if err != nil {
 		b.Fatal(err)
 	}
 	defer file.Close()
-	buffer := bufio.NewWriter(file)
-	if filepath.Ext(name) == ".gz" {
-		packer, _ := gzip.NewWriterLevel(file, gzip.BestSpeed)
-		defer packer.Close()
-		buffer.Reset(packer)
-	}
+	packer, _ := gzip.NewWriterLevel(file, gzip.BestSpeed)
+	defer packer.Close()
+	buffer := bufio.NewWriter(packer)
 	for i := range n {
 		_, _ = buffer.WriteString(part(i))
 	}
@@ -136,7 +168,7 @@ func writeLines(b *testing.B, name string, n int, part func(int) string) string 
 // BenchmarkZone compares survey zone on ten million gzipped records with its parser alone.
 func BenchmarkZone(b *testing.B) {
 	const names = 2_500_000
-	zone := writeLines(b, "zone.gz", names, func(i int) string {
+	zone := writeGzip(b, names, func(i int) string {
 		name := "site-" + strconv.FormatInt(int64(i)*7919, 36) + ".org."
 		return fmt.Sprintf("%[1]s\t3600\tin\tns\tns1.%[1]s\n%[1]s\t3600\tin\tns\tns2.example.net.\n"+
 			"%[1]s\t3600\tin\tds\t1 13 2 %064[2]x\nns1.%[1]s\t3600\tin\ta\t192.0.2.1\n", name, i)
@@ -145,7 +177,7 @@ func BenchmarkZone(b *testing.B) {
 	var stdout watchedOutput
 	for b.Loop() {
 		stdout = watchedOutput{}
-		if listing += timeCommand(b, &stdout, "", "survey", "zone", zone); stdout.lines != names {
+		if listing += timeCommand(b, nil, &stdout, "", "survey", "zone", zone); stdout.lines != names {
 			b.Fatalf("%d names", stdout.lines)
 		}
 		start := time.Now()
