@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -32,7 +33,8 @@ func siteName(n int) string {
 // A filled store holds size sites with icons, half of them due.
 type filled struct {
 	*sqlstore.Store
-	size int
+	size  int
+	index func() // builds the search index, once
 }
 
 func fill(b *testing.B, dialect sqlstore.Dialect, size int) filled {
@@ -45,7 +47,7 @@ func fill(b *testing.B, dialect sqlstore.Dialect, size int) filled {
 		}
 		must(store.Create(b.Context(), recs))
 	}
-	return filled{store, size}
+	return filled{store, size, sync.OnceFunc(func() { check(b, store.Index(b.Context())) })}
 }
 
 func median(times []time.Duration) float64 {
@@ -61,6 +63,13 @@ func BenchmarkScale(b *testing.B) {
 			ctx, stores := b.Context(), [2]filled{fill(b, dialect, 100_000), fill(b, dialect, 1_000_000)}
 			compare := func(name string, call func(filled)) {
 				b.Run(name, func(b *testing.B) {
+					// Until the operating system has cached what the call reads of either store.
+					for _, store := range stores {
+						call(store)
+						for start := time.Now(); time.Since(start) < 2*time.Second; {
+							call(store)
+						}
+					}
 					var spent [2][]time.Duration
 					for b.Loop() {
 						for i, store := range stores {
@@ -81,18 +90,15 @@ func BenchmarkScale(b *testing.B) {
 			compare("PageBefore", func(s filled) { must(s.List(ctx, sqlstore.Query{Before: anySite(s)})) })
 			compare("Random", func(s filled) { must(s.Random(ctx, 50)) })
 
-			start := time.Now()
-			check(b, stores[0].Index(ctx))
-			check(b, stores[1].Index(ctx))
-			b.Logf("indexed %.0f sites a second", 1_100_000/time.Since(start).Seconds())
-			for _, term := range []string{"a", "co", ".com", "shopweb", "zenzenzen-1", "nomatch", `%_'`} {
-				compare("Search="+term, func(s filled) { must(s.List(ctx, sqlstore.Query{Search: term})) })
+			search := func(s filled, term, after string) sqlstore.Page {
+				s.index()
+				return must(s.List(ctx, sqlstore.Query{Search: term, After: after}))
 			}
-			compare("SearchWholeName", func(s filled) { must(s.List(ctx, sqlstore.Query{Search: anySite(s)})) })
-			compare("SearchSecondPage", func(s filled) {
-				first := must(s.List(ctx, sqlstore.Query{Search: "o"}))
-				must(s.List(ctx, sqlstore.Query{Search: "o", After: first.Next}))
-			})
+			for _, term := range []string{"a", "co", ".com", "shopweb", "zenzenzen-1", "nomatch", `%_'`} {
+				compare("Search="+term, func(s filled) { search(s, term, "") })
+			}
+			compare("SearchWholeName", func(s filled) { search(s, anySite(s), "") })
+			compare("SearchSecondPage", func(s filled) { search(s, "o", search(s, "o", "").Next) })
 		})
 	}
 }

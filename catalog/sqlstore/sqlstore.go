@@ -73,7 +73,7 @@ const (
 		icon_url, icon_source, icon_format, icon_width, icon_height, icon_etag, icon_last_modified, icon_data`
 	recordWidth = 20
 
-	getSQL = `SELECT ` + recordColumns + ` FROM favicon_sites WHERE site = $1`
+	getSQL      = `SELECT ` + recordColumns + ` FROM favicon_sites WHERE site = $1`
 	deleteSQL   = `DELETE FROM favicon_sites WHERE site = $1 AND version = $2 RETURNING id, searchable`
 	dueSQL      = `SELECT site FROM favicon_sites WHERE queue = $1 AND next_check <= $2 ORDER BY next_check LIMIT $3`
 	inDomainSQL = `SELECT site FROM favicon_sites WHERE domain <> '' AND domain = $1 AND site > $2 ORDER BY site LIMIT $3`
