@@ -64,17 +64,15 @@ func BenchmarkScale(b *testing.B) {
 			compare := func(name string, call func(filled)) {
 				b.Run(name, func(b *testing.B) {
 					// Until the operating system has cached what the call reads of either store.
-					for _, store := range stores {
-						call(store)
-						for start := time.Now(); time.Since(start) < 2*time.Second; {
-							call(store)
-						}
+					for start := time.Now(); time.Since(start) < 3*time.Second; {
+						call(stores[0])
+						call(stores[1])
 					}
 					var spent [2][]time.Duration
 					for b.Loop() {
-						for i, store := range stores {
+						for _, i := range rand.Perm(len(stores)) {
 							start := time.Now()
-							call(store)
+							call(stores[i])
 							spent[i] = append(spent[i], time.Since(start))
 						}
 					}
@@ -94,7 +92,8 @@ func BenchmarkScale(b *testing.B) {
 				s.index()
 				return must(s.List(ctx, sqlstore.Query{Search: term, After: after}))
 			}
-			for _, term := range []string{"a", "co", ".com", "shopweb", "zenzenzen-1", "nomatch", `%_'`} {
+			// "zenzenzen" is the worst case: a few names in one store, and a full page in the other.
+			for _, term := range []string{"a", "co", ".com", "shopweb", "zenzenzen", "nomatch", `%_'`} {
 				compare("Search="+term, func(s filled) { search(s, term, "") })
 			}
 			compare("SearchWholeName", func(s filled) { search(s, anySite(s), "") })

@@ -84,8 +84,10 @@ func (s *Store) search(ctx context.Context, term, cursor string, backward bool, 
 		return nil, err
 	}
 
-	// With no upper bound and no join, the index is the only plan, whatever the statistics say.
-	query := `SELECT suffix, site_id, (SELECT site FROM favicon_sites WHERE id = site_id AND shown) FROM favicon_suffixes `
+	// With one bound and no join, the index is the only plan, whatever the statistics say.
+	query := `SELECT suffix, site_id,
+		CASE WHEN substr(suffix, 1, $4) = $5 THEN (SELECT site FROM favicon_sites WHERE id = site_id AND shown) END
+		FROM favicon_suffixes `
 	if backward {
 		query += `WHERE (suffix, site_id) < ($1, $2) ORDER BY suffix DESC, site_id DESC LIMIT $3`
 	} else {
@@ -97,7 +99,7 @@ func (s *Store) search(ctx context.Context, term, cursor string, backward bool, 
 	}
 	var hits []hit
 	for step := limit + limit/4; ; {
-		rows, err := read(ctx, s, query, []any{at.suffix, at.id, step}, func(rows *sql.Rows) (r row, err error) {
+		rows, err := read(ctx, s, query, []any{at.suffix, at.id, step, len(prefix), prefix}, func(rows *sql.Rows) (r row, err error) {
 			err = rows.Scan(&r.suffix, &r.id, &r.site)
 			return r, err
 		})
