@@ -34,13 +34,13 @@ type Format string
 
 // The formats. All but the last two are on by default.
 const (
-	FormatPNG  Format = imaging.PNG
-	FormatICO  Format = imaging.ICO
-	FormatGIF  Format = imaging.GIF
-	FormatJPEG Format = imaging.JPEG
-	FormatWebP Format = imaging.WebP
-	FormatBMP  Format = imaging.BMP
-	FormatSVG  Format = imaging.SVG // may hold scripts: never serve its Data from your own origin
+	FormatPNG  Format = imaging.PNG  // "image/png"
+	FormatICO  Format = imaging.ICO  // "image/x-icon"
+	FormatGIF  Format = imaging.GIF  // "image/gif"
+	FormatJPEG Format = imaging.JPEG // "image/jpeg"
+	FormatWebP Format = imaging.WebP // "image/webp"
+	FormatBMP  Format = imaging.BMP  // "image/bmp"
+	FormatSVG  Format = imaging.SVG  // "image/svg+xml", which may hold scripts: never serve its Data from your own origin
 )
 
 // Outcomes. Unless its context ended, a failed lookup matches exactly one of them with [errors.Is].

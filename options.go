@@ -98,9 +98,9 @@ func (p Policy) withDefaults() (Policy, error) {
 	if len(p.Formats) == 0 {
 		p.Formats = defaultFormats
 	}
-	p.MaxBytes = min(cmp.Or(p.MaxBytes, 102400), maxMaxBytes)
-	p.Size = min(cmp.Or(p.Size, 32), imaging.MaxEdge)
-	p.Timeout = cmp.Or(p.Timeout, 30*time.Second)
+	p.MaxBytes = min(cmp.Or(p.MaxBytes, bot.MaxBytes), maxMaxBytes)
+	p.Size = min(cmp.Or(p.Size, bot.Size), imaging.MaxEdge)
+	p.Timeout = cmp.Or(p.Timeout, bot.Timeout)
 
 	switch {
 	case !robotstxt.IsToken(p.Agent):

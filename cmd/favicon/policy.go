@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -51,14 +50,14 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	flags.BoolVar(&f.strict, "strict", false, "as a public index: --robots all --sources root,link --same-domain")
 	flags.StringVar(&f.given.Agent, "agent", bot.Agent, "the robot's `token` in robots.txt")
 	flags.StringVar(&f.given.UserAgent, "user-agent", "", "the User-Agent `header` (default: names the agent and its page)")
-	flags.StringVar(&f.robots, "robots", "pages", "what robots.txt governs: `pages|all|ignore`")
-	flags.StringVar(&f.scope, "scope", "domain", "how much of a URL names its site: `domain|host|page`")
+	flags.StringVar(&f.robots, "robots", "pages", "the `mode` of robots.txt: pages, all (icons too) or ignore")
+	flags.StringVar(&f.scope, "scope", "domain", "the `part` of a URL that names its site: domain, host or page")
 	flags.StringSliceVar(&f.sources, "sources", []string{"link", "root"}, "where to look, in order: a `list` of link, root, manifest, touch")
 	flags.StringSliceVar(&f.formats, "formats", []string{"png", "ico", "gif", "jpeg", "webp"}, "accepted formats: a `list` that may also hold bmp and svg")
 	flags.BoolVar(&f.given.SameDomain, "same-domain", false, "take icons only from the page's registered domain")
-	flags.Int64Var(&f.given.MaxBytes, "max-bytes", 102400, "the largest icon file")
-	flags.IntVar(&f.given.Size, "size", 32, "the wanted edge in `pixels`")
-	flags.DurationVar(&f.given.Timeout, "timeout", 30*time.Second, "for one whole lookup")
+	flags.Int64Var(&f.given.MaxBytes, "max-bytes", bot.MaxBytes, "the largest icon file")
+	flags.IntVar(&f.given.Size, "size", bot.Size, "the wanted edge in `pixels`")
+	flags.DurationVar(&f.given.Timeout, "timeout", bot.Timeout, "for one whole lookup")
 	flags.BoolVar(&f.given.AllowPrivate, "allow-private", false, "also reach loopback and private addresses")
 	flags.StringVar(&f.proxy, "proxy", "", "the `URL` of an egress proxy, which must itself refuse private addresses")
 	return f

@@ -1,13 +1,19 @@
-// Package bot holds the name under which the robot introduces itself.
+// Package bot holds the robot's name and the defaults of its Policy, for the packages that must agree on them.
 package bot
 
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
-// Agent is the default token in robots.txt.
-const Agent = "FaviconBot"
+// The defaults of the Policy fields of these names.
+const (
+	Agent    = "FaviconBot"
+	MaxBytes = 102400
+	Size     = 32
+	Timeout  = 30 * time.Second
+)
 
 // Page tells site owners what the robot does and how to keep it away.
 const Page = "https://github.com/favicon/favicon/blob/main/docs/site-owners.md"
