@@ -35,7 +35,7 @@ type network struct {
 	lastDown  time.Time // when the network was last taken to be down
 	pausedAt  time.Time // zero unless paused
 	nextTrial time.Time
-	nextDebut time.Time // the next trial of a site never tried before
+	nextDebut time.Time     // the next trial of a site never tried before
 	resumed   chan struct{} // closed when the pause ends
 }
 
