@@ -27,12 +27,15 @@ type node struct {
 	depth   int
 	hops    int // redirects in a row that led here
 	treat   treatment
-	queued  bool
+
+	queued, taken, reported bool
 
 	// Hosts go at their own pace, so a shorter way to a page may turn up after it was read.
 	// These carry the lower depth on without a second request.
 	links    []*node
 	redirect *node
+
+	fallback *fallback // of a start page
 }
 
 type hostQueue struct {
@@ -59,19 +62,18 @@ func newFrontier(w *Walk, rule matcher) *frontier {
 	}
 }
 
-func (f *frontier) addStart(u *url.URL) {
-	if f.rule.startHosts != nil {
-		f.rule.startHosts[hostOf(u)] = true
-	}
-	f.reach(f.know(u, start, nil), 0)
-}
-
 var plainTilde = strings.NewReplacer("%7E", "~", "%7e", "~")
+
+func addressOf(u *url.URL) string { return plainTilde.Replace(u.String()) }
 
 // know returns the node for u, which is nil if there is no room for it.
 func (f *frontier) know(u *url.URL, treat treatment, from *node) *node {
-	address := plainTilde.Replace(u.String())
+	address := addressOf(u)
 	if n := f.nodes[address]; n != nil {
+		// A start page may turn out to lie where a link has led already. If links were left out then, it is read again.
+		if treat == start && n.treat != start && n.taken && (n.treat < follow || f.walk.Rule.SameHost) {
+			n.queued, n.taken, n.depth = false, false, -1
+		}
 		n.treat = max(n.treat, treat)
 		return n
 	}
@@ -122,6 +124,7 @@ func (f *frontier) waiting() bool { return len(f.line) > 0 }
 func (f *frontier) take() (n *node, readLinks bool) {
 	host := f.line[0]
 	n, host.pages, f.line = host.pages[0], host.pages[1:], f.line[1:]
+	n.taken = true
 	return n, n.treat >= follow && f.walk.Depth != 0
 }
 
@@ -148,6 +151,10 @@ func (f *frontier) settle(o outcome) (Page, bool) {
 	if n.from != nil {
 		found.From = n.from.address
 	}
+	if n.reported || f.fallBack(n, &found) {
+		return Page{}, false
+	}
+	n.reported = true
 	return found, true
 }
 

@@ -16,15 +16,15 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/favicon/favicon"
+	"github.com/favicon/favicon/internal/bot"
 	"github.com/favicon/favicon/internal/page"
 	"github.com/favicon/favicon/internal/veto"
 	"github.com/favicon/favicon/internal/wire"
 )
 
 const (
-	defaultTimeout = 30 * time.Second // that of favicon.Policy
-	maxLinkBytes   = 8 << 20          // held of one page's links, which a long <base> can make far larger than the page
-	urlBytes       = 150
+	maxLinkBytes = 8 << 20 // held of one page's links, which a long <base> can make far larger than the page
+	urlBytes     = 150
 )
 
 // An outcome is what asking for one page showed.
@@ -48,7 +48,7 @@ type visitor struct {
 
 func newVisitor(ctx context.Context, w *Walk, stop context.CancelCauseFunc) *visitor {
 	policy := w.Policy
-	policy.Timeout = cmp.Or(policy.Timeout, defaultTimeout)
+	policy.Timeout = cmp.Or(policy.Timeout, bot.Timeout)
 	v := &visitor{walk: w, timeout: policy.Timeout / 3, stop: stop, pacer: &pacer{delay: w.Delay, next: map[string]time.Time{}}}
 	base := http.Client{Transport: wire.NewTransport(ctx, policy.AllowPrivate)}
 	if w.Client != nil {

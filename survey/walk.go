@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
-	"net/url"
 	"sync"
 	"time"
 
 	"github.com/favicon/favicon"
-	"github.com/favicon/favicon/internal/page"
 )
 
 // AnyDepth is the Depth of a walk that only its Rule and MaxPages bound.
@@ -37,6 +35,7 @@ var (
 // A Walk follows links from page to page. It obeys robots.txt, and asks each host for one thing at a time.
 type Walk struct {
 	// Start lists the first pages, as URLs or hosts. Their links are always read.
+	// As in a lookup, one that does not connect is tried over http, and then with www. before a registered domain.
 	Start []string
 	// Depth is how many links a page may lie from the nearest start page, or AnyDepth. A redirect is not a link.
 	Depth int
@@ -51,6 +50,7 @@ type Walk struct {
 	// Client makes the requests. The default is that of [favicon.Policy.Client].
 	Client *http.Client
 	// OptedOut, if set, is asked before every request, concurrently. An error from it ends the walk.
+	// [OptOutsIn] makes one.
 	OptedOut func(ctx context.Context, url string) (bool, error)
 }
 
@@ -84,18 +84,13 @@ func (w *Walk) plan() (*frontier, error) {
 	if w.MaxPages < 0 || w.Depth < AnyDepth {
 		return nil, fmt.Errorf("a walk cannot have depth %d and at most %d pages", w.Depth, w.MaxPages)
 	}
-	known, policy := newFrontier(w, rule), w.Policy
-	policy.Scope = favicon.ScopePage
+	known := newFrontier(w, rule)
 	for _, ref := range w.Start {
-		address, err := policy.Site(ref)
-		var u *url.URL
-		if err == nil {
-			u, err = page.Resolve(nil, address)
-		}
+		places, err := placesOf(w.Policy, ref)
 		if err != nil {
 			return nil, err
 		}
-		known.addStart(u)
+		known.addStart(places[0], fallback{rest: places[1:]})
 	}
 	return known, nil
 }
@@ -120,7 +115,7 @@ func (w *Walk) run(ctx context.Context, known *frontier, yield func(Page, error)
 		if running--; ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if !result.asked {
+		if !result.asked || result.node.movesOn(result.err) {
 			left++
 		}
 		if found, ok := known.settle(result); ok && !yield(found, nil) {

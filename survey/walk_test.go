@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -256,4 +257,33 @@ func TestWalkStopsWithItsReader(t *testing.T) {
 			t.Errorf("it took %v", took)
 		}
 	})
+}
+
+func TestWalkFindsAStartPageAsALookupDoes(t *testing.T) {
+	for _, home := range []string{"http://a.edu/", "https://www.a.edu/", "http://www.a.edu/"} {
+		got := walk(t, survey.Walk{Start: []string{"a.edu"}, Depth: 1, MaxPages: 2}, favicontest.Pages{home: linksTo("/1"), home + "1": linksTo()})
+		if want := strings.ReplaceAll(home+" "+home+"1", "https://", ""); got.read != want || got.err != nil || len(got.failed) != 0 {
+			t.Errorf("read %q, %v, %v; want %q", got.read, got.failed, got.err, want)
+		}
+	}
+	got := walk(t, survey.Walk{Start: []string{"gone.edu", "a.edu/none", "b.edu"}, Depth: 1, Rule: survey.Rule{Visit: []string{"*"}}}, favicontest.Pages{
+		"https://a.edu/": linksTo(), "http://a.edu/none": linksTo(), "https://b.edu/": linksTo("https://c.edu/"), "http://c.edu/": linksTo(),
+	})
+	failed := slices.Sorted(maps.Keys(got.failed))
+	if want := []string{"https://a.edu/none", "https://c.edu/", "https://gone.edu/"}; got.read != "b.edu/" || !slices.Equal(failed, want) {
+		t.Errorf("a link, or a server that answered, was tried elsewhere: read %q, failed %v", got.read, got.failed)
+	}
+}
+
+func TestWalkTakesTheLinksOfAStartPageThatALinkReachedFirst(t *testing.T) {
+	slowly := func(h http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { time.Sleep(5 * time.Second); h.ServeHTTP(w, r) })
+	}
+	got := walk(t, survey.Walk{Start: []string{"a.edu", "old.edu"}, Depth: 1, Rule: survey.Rule{Visit: []string{"*"}}}, favicontest.Pages{
+		"https://a.edu/": linksTo("https://new.edu/"), "https://old.edu/": slowly(favicontest.Redirect("https://new.edu/")),
+		"https://new.edu/": linksTo("/1"), "https://new.edu/1": linksTo(),
+	})
+	if want := "a.edu/ new.edu/ new.edu/1"; got.read != want {
+		t.Errorf("read %q, want %q", got.read, want)
+	}
 }

@@ -1,16 +1,19 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
+	"github.com/favicon/favicon/internal/bulk"
 	"github.com/favicon/favicon/internal/sitelist"
+	"github.com/favicon/favicon/internal/terminal"
 )
 
 func init() { commands = append(commands, newBulkCommand) }
@@ -72,61 +75,52 @@ func (f *bulkFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	defer in.Close()
 
-	b := &bulkRun{flags: f, list: in, report: newBulkReport(cmd.OutOrStdout(), cmd.ErrOrStderr())}
-	b.options = []favicon.Option{favicon.WithPolicy(policy), favicon.WithClient(client)}
+	job := bulk.Job{
+		List: in, ListName: in.name, ListPath: in.path, Options: opts,
+		Client: client, Workers: f.workers, Out: f.out,
+		Variant: f.policy.proxy + " " + absoluteDB(f.db), Restart: f.restart,
+		Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), Encode: encodeBulkResult, Warn: printError,
+	}
+	if f.out != "" && cmd.Flags().Changed("size") {
+		job.PNGSize = policy.Size
+	}
 	if f.db != "" {
 		db, err := openCatalogDB(cmd.Context(), f.db)
 		if err != nil {
 			return err
 		}
 		defer db.Close()
-		b.catalog = catalog.New(db.Store, catalog.Config{Policy: policy, Client: client})
+		cfg := catalog.Config{Policy: policy, Client: client}
+		if f.policy.strict {
+			cfg.Schedule = catalog.Weekly // that of surf
+		}
+		job.Catalog = catalog.New(db.Store, cfg)
 	}
-	if f.out != "" {
-		if err = os.MkdirAll(f.out, 0o777); err == nil {
-			b.out, err = os.OpenRoot(f.out)
-		}
-		if err != nil {
-			return badInput(fmt.Errorf("--out: %w", err))
-		}
-		defer b.out.Close()
-		if cmd.Flags().Changed("size") {
-			b.pngSize = policy.Size
-		}
+	err = job.Run(cmd.Context())
+	if _, ok := errors.AsType[bulk.InputError](err); ok {
+		return badInput(err)
 	}
-	b.job = fmt.Sprintf("%#v %d %q %q", policy, b.pngSize, f.policy.proxy, absoluteDB(f.db))
-
-	b.report.showProgress(func() int { return countEntries(in.path, opts) })
-	opts.OnTitle = titleNotice(b.report, in.name)
-	return b.run(cmd.Context(), sitelist.Read(in, opts))
+	return err
 }
 
-// countEntries returns 0 if the list cannot be read twice.
-func countEntries(path string, opts sitelist.Options) (n int) {
-	file, err := os.Open(path)
-	if err != nil {
-		return 0
+func encodeBulkResult(from bulk.Result) (outcome string, _ []byte) {
+	r := newResult(from.Site, from.Icon, from.Err, nil)
+	r.File, r.Line = from.File, from.BadLine
+	switch {
+	case from.BadLine != 0:
+		r.Outcome = "invalid"
+	case errors.Is(from.Err, catalog.ErrOptedOut) && !errors.Is(from.Err, favicon.ErrNotFound) && !errors.Is(from.Err, favicon.ErrUnreachable):
+		r.Outcome = "opted-out" // itself, and not a site that it leads to
 	}
-	defer file.Close()
-	for _, err := range sitelist.Read(file, opts) {
-		if err != nil {
-			return 0
-		}
-		n++
-	}
-	return n
+	var line bytes.Buffer
+	_ = terminal.WriteJSON(&line, r) // strings and numbers always encode
+	return r.Outcome, line.Bytes()
 }
 
-func titleNotice(stderr io.Writer, list string) func(int, string) {
-	return func(line int, text string) {
-		printError(stderr, fmt.Errorf("%s: line %d: %q holds no site, and is taken for a heading", list, line, text))
+// absoluteDB tells apart the databases that one name means in different directories.
+func absoluteDB(name string) string {
+	if path, err := filepath.Abs(name); err == nil && name != "" && !strings.Contains(name, "://") {
+		return path
 	}
-}
-
-func badLine(entry sitelist.Entry) error {
-	cause := describe(entry.Err)
-	if !errors.Is(entry.Err, favicon.ErrInvalidSite) { // which quotes the site itself
-		cause = fmt.Sprintf("%q: %s", entry.Site, cause)
-	}
-	return fmt.Errorf("line %d: %s", entry.Line, cause)
+	return name
 }

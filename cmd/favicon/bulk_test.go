@@ -283,9 +283,29 @@ func TestBulkRefuses(t *testing.T) {
 	}
 }
 
-func TestBulkProgress(t *testing.T) {
-	r := &bulkReport{outcomes: map[string]int{"found": 1200}, done: 2000, saved: 1000, total: 4000}
-	if got, want := r.progress(10e9, 60), " 50% ███████░░░░░░░░ 2,000/4,000  1,200 found  100/s  20s le"; got != want {
-		t.Errorf("got %q, want %q", got, want)
+func TestBulkSchedules(t *testing.T) {
+	for flag, days := range map[string]float64{"--strict": 7, "--strict=false": 30} {
+		const many = 450
+		sites := "a"
+		for i := range many {
+			sites += fmt.Sprintf(" none?%d", i)
+		}
+		w := newBulkWeb(t, sites)
+		name := filepath.Join(w.dir, "icons.db")
+		w.bulk(io.Discard, false, w.list, "--db", name, "--workers=8", flag)
+		db, err := service.Open(t.Context(), name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer db.Close()
+		record, err := db.Store.Get(t.Context(), w.url+"a")
+		if got := record.NextCheck.Sub(record.CheckedAt).Hours() / 24; got > days || got < 0.9*days {
+			t.Errorf("%s: the next check is in %.1f days, %v", flag, got, err)
+		}
+		added, _ := db.Store.Due(t.Context(), catalog.QueueAdded, record.NextCheck, many)
+		backfill, _ := db.Store.Due(t.Context(), catalog.QueueBackfill, record.NextCheck, many)
+		if len(added) > 100 || len(added)+len(backfill) != many {
+			t.Errorf("%s: of %d failures, %d wait among new sites and %d as a backfill", flag, many, len(added), len(backfill))
+		}
 	}
 }

@@ -119,9 +119,7 @@ func TestCampusPasses(t *testing.T) {
 			t.Fatal(err)
 		}
 
-		// The proxy cannot speak for these names over TLS, so the start pages get a scheme.
-		line := strings.NewReplacer("'", "", " www.campus.edu ", " http://www.campus.edu ").Replace(cronLines[i][2])
-		args := append(strings.Fields(strings.Replace(line, " library.", " http://library.", 1)), "--proxy", proxy, "--delay", "0")
+		args := append(strings.Fields(strings.ReplaceAll(cronLines[i][2], "'", "")), "--proxy", proxy, "--delay", "0")
 		for i := range args {
 			args[i] = os.Expand(args[i], func(name string) string { return map[string]string{"DB": dbName, "PEOPLE": people}[name] })
 		}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/favicon/favicon"
@@ -69,7 +69,7 @@ func (f *walkFlags) run(cmd *cobra.Command, starts []string) error {
 			return err
 		}
 		defer db.Close()
-		index, w.OptedOut = catalog.New(db.Store, catalog.Config{Policy: w.Policy}), optOutsIn(db.Store)
+		index, w.OptedOut = catalog.New(db.Store, catalog.Config{Policy: w.Policy}), survey.OptOutsIn(db.Store)
 	}
 	listed := map[string]bool{}
 	var read, failed int
@@ -101,7 +101,7 @@ func (f *walkFlags) run(cmd *cobra.Command, starts []string) error {
 		return errors.New("no start page could be read")
 	}
 	if !f.quiet {
-		fmt.Fprintf(cmd.ErrOrStderr(), "%s read, %d not read, %d listed\n", plural(read, "page"), failed, len(listed))
+		fmt.Fprintf(cmd.ErrOrStderr(), "%s read, %d not read, %d listed\n", english.Plural(read, "page", ""), failed, len(listed))
 	}
 	return nil
 }
@@ -159,7 +159,8 @@ func (f *walkFlags) readStarts(cmd *cobra.Command, w *survey.Walk) error {
 		return err
 	}
 	defer in.Close()
-	opts := sitelist.Options{Policy: w.Policy, OnTitle: titleNotice(cmd.ErrOrStderr(), in.name)}
+	warn := func(err error) { printError(cmd.ErrOrStderr(), fmt.Errorf("%s: %w", in.name, err)) }
+	opts := sitelist.Options{Policy: w.Policy, OnTitle: warn}
 	opts.Policy.Scope = favicon.ScopePage
 	for entry, err := range sitelist.Read(in, opts) {
 		switch {
@@ -167,27 +168,12 @@ func (f *walkFlags) readStarts(cmd *cobra.Command, w *survey.Walk) error {
 			cause, _, _ := strings.Cut(err.Error(), "; choose") // with flags that only bulk has
 			return badInput(fmt.Errorf("%s: %s; --from takes a URL on each line, in quotes if it has a comma", in.name, cause))
 		case entry.Err != nil:
-			printError(cmd.ErrOrStderr(), fmt.Errorf("%s: %w", in.name, badLine(entry)))
+			warn(entry.Problem())
 		default:
 			w.Start = append(w.Start, entry.Site)
 		}
 	}
 	return nil
-}
-
-// optOutsIn asks by page, which also finds the opt-outs of its host and domain.
-func optOutsIn(store catalog.Store) func(context.Context, string) (bool, error) {
-	pages := catalog.New(store, catalog.Config{Policy: favicon.Policy{Scope: favicon.ScopePage, AllowPrivate: true}})
-	return func(ctx context.Context, address string) (bool, error) {
-		record, err := pages.Record(ctx, address)
-		if u, _ := url.Parse(address); errors.Is(err, favicon.ErrInvalidSite) && u != nil { // too long to be stored
-			record, err = pages.Record(ctx, u.Scheme+"://"+u.Host)
-		}
-		if errors.Is(err, catalog.ErrNoRecord) || errors.Is(err, favicon.ErrInvalidSite) {
-			return false, nil
-		}
-		return record.State == catalog.OptedOut, err
-	}
 }
 
 func openCatalogDB(ctx context.Context, name string) (*service.DB, error) {

@@ -2,13 +2,15 @@
 package icondir
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
+	"syscall"
 
 	"github.com/favicon/favicon"
 )
@@ -43,21 +45,37 @@ func Name(site string, format favicon.Format) string {
 	return stem + extensions[format]
 }
 
-// Write puts data in the file name, whole or not at all, by way of the directory scratch. Both lie in dir.
-func Write(dir *os.Root, scratch, name string, data []byte) error {
-	temporary := filepath.Join(scratch, rand.Text())
-	err := dir.WriteFile(temporary, data, 0o666)
-	if err == nil {
-		err = dir.Rename(temporary, name)
+// A Writer puts files in a directory, each whole or not at all. It is safe for concurrent use.
+type Writer struct {
+	Dir     string
+	Scratch *os.Root // on Dir's file system, and no other Writer's
+
+	mu sync.Mutex // the kernel would make writers wait for the directory anyway, on a thread each
+}
+
+const pending = "pending"
+
+// Write replaces the file name, and never what it may link to.
+func (w *Writer) Write(name string, data []byte) error {
+	if !filepath.IsLocal(name) || filepath.Base(name) != name {
+		return os.ErrInvalid
 	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	// O_NONBLOCK does nothing to a file, but spares the four calls in which Go would set and clear it.
+	file, err := w.Scratch.OpenFile(pending, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|syscall.O_NONBLOCK, 0o666)
 	if err != nil {
-		_ = dir.Remove(temporary)
+		return err
 	}
-	return err
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(filepath.Join(w.Scratch.Name(), pending), filepath.Join(w.Dir, name))
 }
 
 // Has reports whether the file name was written, and has been neither removed nor emptied by a power cut.
-func Has(dir *os.Root, name string) bool {
-	info, err := dir.Lstat(name)
+func (w *Writer) Has(name string) bool {
+	info, err := os.Lstat(filepath.Join(w.Dir, name))
 	return err == nil && info.Mode().IsRegular() && info.Size() > 0
 }

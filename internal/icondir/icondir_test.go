@@ -33,19 +33,20 @@ func TestWriteReplacesLinkAndNotItsTarget(t *testing.T) {
 	if err := os.Symlink(outside, filepath.Join(path, "a.png")); err != nil {
 		t.Skip(err)
 	}
-	dir, err := os.OpenRoot(path)
+	scratch, err := os.OpenRoot(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer dir.Close()
-	had := Has(dir, "a.png")
-	if err := Write(dir, ".", "a.png", []byte("icon")); err != nil || had || !Has(dir, "a.png") {
-		t.Errorf("had %v, has %v, %v", had, Has(dir, "a.png"), err)
+	defer scratch.Close()
+	dir := &Writer{Dir: path, Scratch: scratch}
+	had := dir.Has("a.png")
+	if err := dir.Write("a.png", []byte("icon")); err != nil || had || !dir.Has("a.png") {
+		t.Errorf("had %v, has %v, %v", had, dir.Has("a.png"), err)
 	}
 	if _, err := os.Stat(outside); err == nil {
 		t.Error("a file was written outside")
 	}
-	if err := Write(dir, ".", "../b.png", []byte("icon")); err == nil {
+	if err := dir.Write("../b.png", []byte("icon")); err == nil {
 		t.Error("a name led outside")
 	}
 	if left, _ := os.ReadDir(path); len(left) != 1 {

@@ -18,8 +18,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// MaxAge is how long the results of a run that stopped are kept.
-const MaxAge = 30 * 24 * time.Hour
+// maxAge is how long the results of a run that stopped are kept.
+const maxAge = 30 * 24 * time.Hour
 
 const (
 	recordsName = "journal-v1" // each line is a JSON object with a "site"
@@ -57,7 +57,7 @@ func Open(home *os.Root, job string) (*Journal, error) {
 func sweep(home *os.Root) {
 	jobs, _ := fs.ReadDir(home.FS(), ".")
 	for _, job := range jobs {
-		if info, err := home.Stat(filepath.Join(job.Name(), recordsName)); err == nil && time.Since(info.ModTime()) > MaxAge {
+		if info, err := home.Stat(filepath.Join(job.Name(), recordsName)); err == nil && time.Since(info.ModTime()) > maxAge {
 			_ = home.RemoveAll(job.Name()) // the next run tries again
 		}
 	}
@@ -152,8 +152,8 @@ func (j *Journal) Printed(line []byte) (bool, error) {
 	return old != 0, err
 }
 
-// Dir returns a directory for scratch files, relative to the journal's home. Finish removes it.
-func (j *Journal) Dir() string { return j.name }
+// Scratch opens a directory for this run's own files. Finish removes it.
+func (j *Journal) Scratch() (*os.Root, error) { return j.home.OpenRoot(j.name) }
 
 // Close keeps the journal for the next run.
 func (j *Journal) Close() error {

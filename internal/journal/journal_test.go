@@ -30,7 +30,7 @@ func write(t *testing.T, home *os.Root, job, records string) (dir string) {
 	if err := errors.Join(j.Record([]byte(records)), j.Close()); err != nil {
 		t.Fatal(err)
 	}
-	return j.Dir()
+	return j.name
 }
 
 func TestTornRecordIsHarmless(t *testing.T) {
@@ -72,7 +72,7 @@ func TestOneRunAtATime(t *testing.T) {
 }
 
 func TestOldRunsAreDropped(t *testing.T) {
-	home, old := newHome(t), time.Now().Add(-MaxAge-time.Hour)
+	home, old := newHome(t), time.Now().Add(-maxAge-time.Hour)
 	if err := home.Chtimes(filepath.Join(write(t, home, "job", record("a")), recordsName), old, old); err != nil {
 		t.Fatal(err)
 	}

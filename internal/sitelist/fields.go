@@ -3,7 +3,6 @@ package sitelist
 import (
 	"encoding/csv"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -126,11 +125,3 @@ func likeness(field string) int {
 }
 
 func isNumber(field string) bool { return field != "" && strings.Trim(field, "0123456789.") == "" }
-
-var siteHeading = regexp.MustCompile(
-	`(?i)^(root|registered|referring|web)?[ _-]?(domain|site|host|url|origin|link|homepage|fqdn)([ _-]?(name|url))?s?$`)
-
-func isSiteHeading(field string) bool {
-	// "Site name" is what people call it.
-	return siteHeading.MatchString(field) && !strings.EqualFold(strings.NewReplacer(" ", "", "_", "").Replace(field), "sitename")
-}

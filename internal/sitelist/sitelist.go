@@ -20,15 +20,12 @@ import (
 // NoSeparator is the Separator of a list in which each whole line is a site.
 const NoSeparator = '\n'
 
-// maxHeadings is how many rows with no site may come before the first site.
-const maxHeadings = 10
-
 // Options say how a list is read.
 type Options struct {
-	Policy    favicon.Policy              // names each site
-	Column    string                      // its heading, or its number from 1; by default it is worked out
-	Separator rune                        // by default it is worked out
-	OnTitle   func(line int, text string) // hears of rows that are passed over above the first site
+	Policy    favicon.Policy     // names each site
+	Column    string             // its heading, or its number from 1; by default it is worked out
+	Separator rune               // by default it is worked out
+	OnTitle   func(notice error) // hears of rows that are passed over above the first site
 }
 
 // An Entry is a row's site, or why it has none.
@@ -36,6 +33,14 @@ type Entry struct {
 	Line int
 	Site string // as Policy.Site names it; with Err, the start of what the row holds
 	Err  error
+}
+
+// Problem returns Err with the line's number and text.
+func (e Entry) Problem() error {
+	if errors.Is(e.Err, favicon.ErrInvalidSite) { // which quotes the site itself
+		return fmt.Errorf("line %d: %s", e.Line, strings.TrimPrefix(e.Err.Error(), "favicon: "))
+	}
+	return fmt.Errorf("line %d: %q: %w", e.Line, e.Site, e.Err)
 }
 
 // Read yields the entries of a list. An error is the last item: the list cannot be read, or is ambiguous.
@@ -145,61 +150,6 @@ func excerpt(text string) string {
 		return short + "..."
 	}
 	return text
-}
-
-// readHeading reports whether a row above the first site is a title, the header or a spreadsheet's sep= line.
-func (t *table) readHeading(number int, text string) bool {
-	if sep, ok := strings.CutPrefix(strings.ToLower(strings.Trim(text, `"`)), "sep="); ok && sep != "" {
-		if t.Separator == 0 {
-			t.Separator, _ = utf8.DecodeRuneInString(sep)
-		}
-		return true
-	}
-	fields, _ := t.split(text)
-	holdsSite := slices.ContainsFunc(fields, isLikeSite)
-	if !holdsSite || t.lacksHeading() {
-		if t.readHeader(text) {
-			return true
-		}
-	}
-	// A mistyped site is a bad line, and a local name may be a site.
-	word := len(fields) == 1 && !strings.Contains(text, " ")
-	if holdsSite || t.columns != nil && t.header != "" || t.titles == maxHeadings || strings.Contains(text, ":/") || word && t.mayBeSite(fields[0]) {
-		return false
-	}
-	if t.titles++; t.OnTitle != nil {
-		t.OnTitle(number, excerpt(text))
-	}
-	return true
-}
-
-func (t *table) mayBeSite(word string) bool {
-	return strings.Contains(word, ".") || t.header != "" || t.Policy.AllowPrivate && word == strings.ToLower(word)
-}
-
-func (t *table) readHeader(text string) bool {
-	_, err := strconv.Atoi(t.Column)
-	numbered, isHeading := err == nil, isSiteHeading
-	if t.Column != "" && !numbered {
-		isHeading = func(field string) bool { return strings.EqualFold(field, t.Column) }
-	}
-	for _, sep := range t.separators(text) {
-		fields := splitAt(text, sep)
-		var columns []int
-		for i, field := range fields {
-			if isHeading(field) {
-				columns = append(columns, i)
-			}
-		}
-		if columns != nil {
-			t.header, t.width, t.usual = text, len(fields), sep
-			if !numbered && (len(fields) > 1 || t.Column != "") { // one word may be the title of a wider table
-				t.columns = columns
-			}
-			return true
-		}
-	}
-	return false
 }
 
 // An ambiguity is a row that can be read in two ways.

@@ -11,7 +11,7 @@ import (
 // summarize gives each site, !N for a bad line, ~N for a title, and the error.
 func summarize(list string, opts Options) string {
 	var got []string
-	opts.OnTitle = func(line int, _ string) { got = append(got, fmt.Sprint("~", line)) }
+	opts.OnTitle = func(notice error) { got = append(got, "~"+strings.Trim(strings.Fields(notice.Error())[1], ":")) }
 	for entry, err := range Read(strings.NewReader(list), opts) {
 		switch {
 		case err != nil:

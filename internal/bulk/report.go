@@ -1,6 +1,7 @@
-package main
+package bulk
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -11,14 +12,15 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/term"
 )
 
 const clearToEnd = "\x1b[K"
 
-// A bulkReport prints results, and keeps the counts for the progress bar and the summary.
+// A report prints results, and keeps the counts for the progress bar and the summary.
 // As a Writer it is standard error, above the bar.
-type bulkReport struct {
+type report struct {
 	stdout, stderr io.Writer
 	sharesScreen   bool // results scroll past the bar
 	started        time.Time
@@ -31,15 +33,15 @@ type bulkReport struct {
 	bar                  string // as the screen shows it
 }
 
-func newBulkReport(stdout, stderr io.Writer) *bulkReport {
-	return &bulkReport{
-		stdout: stdout, stderr: stderr, sharesScreen: isTerminal(stdout),
+func newReport(stdout, stderr io.Writer) *report {
+	return &report{
+		stdout: stdout, stderr: stderr, sharesScreen: screenWidth(stdout) > 0,
 		started: time.Now(), ended: make(chan struct{}), outcomes: map[string]int{},
 	}
 }
 
 // add counts a result, and prints its line if there is one.
-func (r *bulkReport) add(outcome string, line []byte, saved bool) error {
+func (r *report) add(outcome string, line []byte, saved bool) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.outcomes[outcome]++
@@ -56,36 +58,36 @@ func (r *bulkReport) add(outcome string, line []byte, saved bool) error {
 	return err
 }
 
-func (r *bulkReport) countRepeat() {
+func (r *report) countRepeat() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.done++
 	r.repeats++
 }
 
-func (r *bulkReport) Write(p []byte) (int, error) {
+func (r *report) Write(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	defer r.showBar(r.hideBar())
 	return r.stderr.Write(p)
 }
 
-func (r *bulkReport) hideBar() (bar string) {
+func (r *report) hideBar() (bar string) {
 	if bar, r.bar = r.bar, ""; bar != "" {
 		fmt.Fprint(r.stderr, "\r"+clearToEnd)
 	}
 	return bar
 }
 
-func (r *bulkReport) showBar(bar string) {
+func (r *report) showBar(bar string) {
 	if r.bar = bar; bar != "" {
 		fmt.Fprint(r.stderr, "\r"+bar+clearToEnd)
 	}
 }
 
 // showProgress draws a bar until summarize, if standard error is a terminal.
-func (r *bulkReport) showProgress(countEntries func() int) {
-	if !isTerminal(r.stderr) || os.Getenv("TERM") == "dumb" {
+func (r *report) showProgress(countEntries func() int) {
+	if screenWidth(r.stderr) == 0 || os.Getenv("TERM") == "dumb" {
 		return
 	}
 	go func() {
@@ -103,7 +105,7 @@ func (r *bulkReport) showProgress(countEntries func() int) {
 	}()
 }
 
-func (r *bulkReport) drawBar() (more bool) {
+func (r *report) drawBar() (more bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	select {
@@ -111,16 +113,12 @@ func (r *bulkReport) drawBar() (more bool) {
 		return false
 	default:
 	}
-	width, _, err := term.GetSize(int(r.stderr.(*os.File).Fd()))
-	if err != nil || width < 2 {
-		width = 80
-	}
-	r.showBar(r.progress(time.Since(r.started), width-1))
+	r.showBar(r.progress(time.Since(r.started), max(screenWidth(r.stderr)-1, 1)))
 	return true
 }
 
 // progress returns a line of at most width characters.
-func (r *bulkReport) progress(elapsed time.Duration, width int) string {
+func (r *report) progress(elapsed time.Duration, width int) string {
 	rate := float64(r.done-r.saved) / elapsed.Seconds()
 	text := humanize.Comma(int64(r.done))
 	if r.total > 0 {
@@ -140,7 +138,7 @@ func (r *bulkReport) progress(elapsed time.Duration, width int) string {
 }
 
 // summarize ends the bar. A run that could not read its list says nothing unless it did something.
-func (r *bulkReport) summarize(always bool) {
+func (r *report) summarize(always bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	close(r.ended)
@@ -153,21 +151,27 @@ func (r *bulkReport) summarize(always bool) {
 			counts = append(counts, fmt.Sprintf("%d %s", r.outcomes[outcome], strings.ReplaceAll(outcome, "-", " ")))
 		}
 	}
-	summary := fmt.Sprintf("%s in %v: %s", plural(r.done-r.repeats, "site"), time.Since(r.started).Round(100*time.Millisecond), strings.Join(counts, ", "))
+	summary := fmt.Sprintf("%s in %v: %s", english.Plural(r.done-r.repeats, "site", ""), time.Since(r.started).Round(100*time.Millisecond), strings.Join(counts, ", "))
 	if r.saved > 0 {
 		summary += fmt.Sprintf("; %d from the earlier run", r.saved)
 	}
 	if r.repeats > 0 {
-		summary += "; " + plural(r.repeats, "repeat") + " passed over"
+		summary += "; " + english.Plural(r.repeats, "repeat", "") + " passed over"
 	}
 	fmt.Fprintln(r.stderr, summary)
 }
 
-func (r *bulkReport) onlyBadLines() bool { return r.done > 0 && r.done == r.outcomes["invalid"] }
+func (r *report) onlyBadLines() bool { return r.done > 0 && r.done == r.outcomes["invalid"] }
 
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+// screenWidth returns 0 unless w is a terminal.
+func screenWidth(w io.Writer) int {
+	file, ok := w.(*os.File)
+	if !ok {
+		return 0
 	}
-	return fmt.Sprint(n, " ", noun)
+	width, _, err := term.GetSize(int(file.Fd()))
+	if err != nil {
+		return 0
+	}
+	return cmp.Or(width, 80)
 }
