@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/favicon/favicon/internal/bot"
 )
 
 // HandlerOptions sets up a Handler. The zero value is the safe default.
@@ -72,7 +74,7 @@ func (c *Catalog) Handler(opts HandlerOptions) http.Handler {
 	return &handler{
 		catalog:         c,
 		opts:            opts,
-		defaultSize:     clampSize(cmp.Or(c.cfg.Policy.Size, 32)),
+		defaultSize:     clampSize(cmp.Or(c.cfg.Policy.Size, bot.Size)),
 		iconCaching:     cacheControl(maxAge),
 		fallbackCaching: cacheControl(min(maxAge, fallbackMaxAge)),
 		icons:           newCache[iconKey, held](budget - budget/8),

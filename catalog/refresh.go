@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/favicon/favicon"
+	"github.com/favicon/favicon/internal/bot"
 )
 
 const (
-	defaultTimeout = 30 * time.Second // that of favicon.Policy
-	leaseMargin    = 30 * time.Second // to store the result, beyond the lookup's own time
-	stopGrace      = 2 * time.Second  // to store the result, or give the claim back, after ctx ends
+	leaseMargin = 30 * time.Second // to store the result, beyond the lookup's own time
+	stopGrace   = 2 * time.Second  // to store the result, or give the claim back, after ctx ends
 )
 
 // Refresh checks the site if it is due, and stores the result. It claims the
@@ -87,7 +87,7 @@ func (c *Catalog) timeout() time.Duration {
 	if c.cfg.Policy.Timeout > 0 {
 		return c.cfg.Policy.Timeout
 	}
-	return defaultTimeout
+	return bot.Timeout
 }
 
 // check looks a claimed site up, and returns the edit that ends the claim. With
