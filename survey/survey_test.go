@@ -46,6 +46,7 @@ func TestWords(t *testing.T) {
 func TestAlphabet(t *testing.T) {
 	check(t, survey.Alphabet("Bab", 2, "com"), "b.com a.com bb.com ba.com ab.com aa.com", "")
 	check(t, survey.Alphabet("a-", 5, "x"), "a.x aa.x aaa.x a-a.x aaaa.x aa-a.x a-aa.x a--a.x aaaaa.x aaa-a.x aa-aa.x a-aaa.x a-a-a.x a--aa.x", "")
+	check(t, survey.Alphabet("X-Z0-2", 1, "x"), "x.x y.x z.x 0.x 1.x 2.x", "")
 	check(t, survey.Alphabet("a_b", 2, "com"), "", "are not some of")
 	check(t, survey.Alphabet("-", 2, "com"), "", "are not some of")
 	check(t, survey.Alphabet("a", 64, "com"), "", "not from 1 to 63")

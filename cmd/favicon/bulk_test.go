@@ -272,6 +272,7 @@ func TestBulkRefuses(t *testing.T) {
 		{"-", "http://127.0.0.1:1,http://127.0.0.1:2", "choose one with --column"},
 		{"-", "http://127.0.0.1:1", "--allow-private permits it"},
 		{"-", "PK\x03\x04", "save it as CSV"},
+		{"-", "some words\nand more", "no line holds a site"},
 		{".", "", "is a directory"},
 		{"- --workers 0", "", "--workers"},
 		{"- --separator dash", "", "--separator"},

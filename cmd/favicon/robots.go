@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/internal/page"
 	"github.com/favicon/favicon/internal/terminal"
+	"github.com/favicon/favicon/internal/wire"
 	"github.com/favicon/favicon/robotsmerge"
 )
 
@@ -123,19 +125,10 @@ func runRobotsCheck(cmd *cobra.Command, flags *policyFlags, address string) erro
 	if page.IsData(address) || strings.HasPrefix(address, "/") && !strings.HasPrefix(address, "//") {
 		return badInput(fmt.Errorf("%w; give one such as https://example.edu/~pat/", page.ErrScheme))
 	}
-	policy.Robots = favicon.RobotsAll
-	ctx, stop := context.WithCancel(cmd.Context())
-	defer stop()
-	var robots, verdict favicon.Step
-	_, err = favicon.Fetch(ctx, address, favicon.WithPolicy(policy), favicon.WithClient(client), favicon.WithTrace(func(step favicon.Step) {
-		switch step.Kind {
-		case favicon.StepRobots:
-			robots = step
-		case favicon.StepPermission:
-			verdict = step
-			stop() // before the URL itself is asked
-		}
-	}))
+	robots, verdict, err := askPermission(cmd.Context(), address, policy, client)
+	if verdict.URL == "" && errors.Is(err, wire.ErrNoConnection) && !strings.Contains(address, "://") {
+		robots, verdict, err = askPermission(cmd.Context(), "http://"+address, policy, client)
+	}
 	switch {
 	case errors.Is(err, favicon.ErrInvalidSite):
 		return badInput(err)
@@ -152,4 +145,21 @@ func runRobotsCheck(cmd *cobra.Command, flags *policyFlags, address string) erro
 		return err
 	}
 	return exitError{status: exitFailed}
+}
+
+// askPermission starts to fetch address, and stops once robots.txt has been applied to it.
+func askPermission(ctx context.Context, address string, policy favicon.Policy, client *http.Client) (robots, verdict favicon.Step, err error) {
+	policy.Robots = favicon.RobotsAll
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	_, err = favicon.Fetch(ctx, address, favicon.WithPolicy(policy), favicon.WithClient(client), favicon.WithTrace(func(step favicon.Step) {
+		switch step.Kind {
+		case favicon.StepRobots:
+			robots = step
+		case favicon.StepPermission:
+			verdict = step
+			stop()
+		}
+	}))
+	return robots, verdict, err
 }

@@ -94,3 +94,15 @@ func TestRobotsCheck(t *testing.T) {
 		t.Errorf("a mistyped subcommand: status %d, %q", status, stderr)
 	}
 }
+
+func TestRobotsCheckFallsBackToHTTP(t *testing.T) {
+	proxy, _ := serveCampus(t, nil)
+	for address, want := range map[string]string{
+		"www.campus.edu/private":         "http://www.campus.edu/private: disallowed by robots.txt: line 2",
+		"https://www.campus.edu/private": "cannot connect",
+	} {
+		if _, stdout, stderr := runWithInput(t, "", "robots", "check", "--proxy", proxy, address); !strings.Contains(stdout+stderr, want) {
+			t.Errorf("%s: %s%s", address, stdout, stderr)
+		}
+	}
+}

@@ -20,9 +20,6 @@ import (
 	"github.com/favicon/favicon/internal/sitelist"
 )
 
-// ErrInterrupted is the error of a run whose context ended.
-var ErrInterrupted = errors.New("interrupted")
-
 // An InputError means that the list or the directory for icons cannot be used.
 type InputError struct{ error }
 
@@ -81,7 +78,11 @@ func (j Job) Run(ctx context.Context) error {
 	}
 	r := &run{Job: j, report: newReport(j.Stdout, j.Stderr), retries: retries{catalog: j.Catalog}}
 	r.report.showProgress(j.countEntries)
-	r.Options.OnTitle = func(notice error) { r.warn(fmt.Errorf("%s: %w", r.ListName, notice)) }
+	titled := false
+	r.Options.OnTitle = func(notice error) {
+		titled = true
+		r.warn(fmt.Errorf("%s: %w", r.ListName, notice))
+	}
 
 	stopped, unreadable := r.takeAll(ctx)
 	r.report.summarize(unreadable == nil)
@@ -89,7 +90,7 @@ func (j Job) Run(ctx context.Context) error {
 		stopped = fmt.Errorf("%w; run the same command again to go on", stopped)
 	}
 	err := cmp.Or(stopped, unreadable)
-	if err = cmp.Or(err, r.closeJournal(err == nil)); err == nil && r.report.onlyBadLines() {
+	if err = cmp.Or(err, r.closeJournal(err == nil)); err == nil && r.report.onlyBadLines(titled) {
 		return InputError{fmt.Errorf("%s: no line holds a site that can be looked up", r.ListName)}
 	}
 	return err
@@ -130,7 +131,7 @@ func (r *run) takeAll(ctx context.Context) (stopped, unreadable error) {
 		}
 	}
 	if stopped = cmp.Or(lookups.Wait(), stopped, r.retries.flush(ctx)); ctx.Err() != nil {
-		stopped = ErrInterrupted
+		stopped = errors.New("interrupted")
 	}
 	return stopped, unreadable
 }

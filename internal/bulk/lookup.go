@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -41,7 +44,7 @@ func (r *run) lookUp(ctx context.Context, site string) (Result, error) {
 		result.Icon, _, result.Err = r.Catalog.Submit(ctx, site)
 	}
 	switch err := result.Err; {
-	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE):
+	case isOutOfFiles(err):
 		return result, errors.New("too many open files: lower --workers, or raise the limit with ulimit -n")
 	case errors.Is(err, favicon.ErrNotFound), errors.Is(err, favicon.ErrUnreachable):
 		return result, r.retries.add(ctx, site)
@@ -49,6 +52,14 @@ func (r *run) lookUp(ctx context.Context, site string) (Result, error) {
 		return result, nil
 	}
 	return result, result.Err
+}
+
+// isOutOfFiles tells our own lack of sockets from a site that is down.
+func isOutOfFiles(err error) bool {
+	dns, _ := errors.AsType[*net.DNSError](err) // which keeps only the text of its cause
+	return slices.ContainsFunc([]error{syscall.EMFILE, syscall.ENFILE}, func(lack error) bool {
+		return errors.Is(err, lack) || dns != nil && strings.HasSuffix(dns.Err, lack.Error())
+	})
 }
 
 func (r *run) save(site string, icon *favicon.Icon) (name string, err error) {

@@ -161,7 +161,10 @@ func (r *report) summarize(always bool) {
 	fmt.Fprintln(r.stderr, summary)
 }
 
-func (r *report) onlyBadLines() bool { return r.done > 0 && r.done == r.outcomes["invalid"] }
+// onlyBadLines reports whether the list held something, if only titles, but no site.
+func (r *report) onlyBadLines(titled bool) bool {
+	return (r.done > 0 || titled) && r.done == r.outcomes["invalid"]
+}
 
 // screenWidth returns 0 unless w is a terminal.
 func screenWidth(w io.Writer) int {

@@ -3,6 +3,7 @@ package sitelist
 import (
 	"encoding/csv"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -25,13 +26,25 @@ func (t *table) separators(text string) []rune {
 			seps = append(seps, r)
 		}
 	}
-	if rank, _, ok := strings.Cut(text, " "); ok && seps == nil && isNumber(rank) { // as uniq -c prints
+	if seps == nil && t.isSpaced(text) {
 		return []rune{' '}
 	}
 	if seps == nil {
 		return []rune{NoSeparator}
 	}
 	return seps
+}
+
+// isSpaced reports whether spaces part a row's columns: it starts with a count, as uniq -c prints, or with a host and
+// then a number or another site. Elsewhere a space is more likely that of a title or a URL's path.
+func (t *table) isSpaced(text string) bool {
+	first, rest, ok := strings.Cut(text, " ")
+	if !ok || isNumber(first) || t.usual == ' ' && isLikeSite(first) {
+		return ok
+	}
+	second, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+	hasPath := strings.Contains(strings.TrimSuffix(strings.Replace(first, "//", "", 1), "/"), "/")
+	return t.width == 0 && !hasPath && isLikeSite(first) && (isNumber(strings.TrimSuffix(second, "%")) || isLikeSite(second))
 }
 
 // split returns a row's fields at the first separator that brings out a site.
@@ -50,9 +63,15 @@ func (t *table) split(text string) (fields []string, sep rune) {
 	return splitAt(text, seps[0]), seps[0]
 }
 
+var spaces = regexp.MustCompile(` +`)
+
 // splitAt returns at least one field. They have no quotes, outer spaces or trailing comment.
 func splitAt(text string, sep rune) []string {
 	fields := strings.Split(text, string(sep))
+	if sep == ' ' { // columns may be lined up
+		row, _, _ := strings.Cut(text, " #")
+		fields = spaces.Split(strings.TrimSpace(row), -1)
+	}
 	if strings.Contains(text, `"`) {
 		reader := csv.NewReader(strings.NewReader(text))
 		reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = sep, true, sep != '\t'
@@ -65,7 +84,11 @@ func splitAt(text string, sep rune) []string {
 	}
 	for i, field := range fields {
 		field, _, _ = strings.Cut(field, " #")
-		fields[i] = strings.TrimFunc(field, func(r rune) bool { return r == '"' || r == '\'' || unicode.IsSpace(r) })
+		field = strings.TrimFunc(field, func(r rune) bool { return r == '"' || unicode.IsSpace(r) })
+		if inner, quoted := strings.CutPrefix(field, "'"); quoted { // a URL may end in an apostrophe of its own
+			field = strings.TrimSpace(strings.TrimSuffix(inner, "'"))
+		}
+		fields[i] = field
 	}
 	return fields
 }
