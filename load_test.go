@@ -22,7 +22,7 @@ func BenchmarkLeftBehind(b *testing.B) {
 						if err := server.lookUp(span[0], span[1], 32, favicon.WithClient(client), onLoopback); err != nil {
 							b.Fatal(err)
 						}
-						time.Sleep(200 * time.Millisecond)
+						time.Sleep(6 * time.Second) // the resolver and HTTP/2 keep some timers for five
 						runtime.GC()
 						runtime.GC() // the second empties the pools
 						var stats runtime.MemStats

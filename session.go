@@ -51,7 +51,9 @@ func (o origin) at(path string) *url.URL { return &url.URL{Scheme: o.scheme, Hos
 
 type originState struct {
 	answered bool
-	ownsConn bool  // this lookup opened a connection to it, which is still open
+	opened   bool  // this lookup opened a connection to it
+	leftOpen bool  // and has not asked for that to be closed
+	forwards bool  // it has redirected to another origin
 	timeouts int   // before it answered
 	dead     error // why it is not worth asking again
 }
@@ -90,7 +92,7 @@ func (s *session) close() {
 	s.cancel()
 	left := 0
 	for _, state := range s.origins {
-		if state.ownsConn {
+		if state.leftOpen {
 			left++
 		}
 	}
@@ -142,6 +144,9 @@ func (s *session) follow(r request) (resp *wire.Response, at *url.URL, err error
 			return nil, at, fmt.Errorf("redirects to %q: %w", shorten(location), err)
 		}
 		s.note(r.kind, at, resp.StatusCode, func() string { return "redirects to " + next.String() })
+		if originOf(next) != originOf(at) {
+			s.state(originOf(at)).forwards = true
+		}
 		at = next
 	}
 }
@@ -157,8 +162,7 @@ func (s *session) newRequest(r request, u *url.URL) *http.Request {
 	req := (&http.Request{
 		Method: http.MethodGet, URL: u, Host: u.Host, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 		Header: http.Header{"User-Agent": values[0:1:1], "Accept": values[1:2:2], "Accept-Encoding": values[2:3:3]},
-		// A connection that we opened would otherwise idle in the caller's pool.
-		Close: r.last && s.wire.SharedPool && s.state(originOf(u)).ownsConn,
+		Close:  s.wantsClose(r, s.state(originOf(u))),
 	}).WithContext(s.ctx)
 	if s.jar != nil {
 		for _, cookie := range s.jar.Cookies(u) {
@@ -173,6 +177,12 @@ func (s *session) newRequest(r request, u *url.URL) *http.Request {
 		}
 	}
 	return req
+}
+
+// wantsClose reports whether a connection would be left idle in the caller's pool after r. One that other lookups
+// may share, such as a CDN's, is left to the sweep if there can be one.
+func (s *session) wantsClose(r request, to *originState) bool {
+	return s.wire.SharedPool && (r.last || to.forwards) && (to.opened || !s.wire.CanSweep())
 }
 
 func (s *session) accept(kind StepKind) string {
@@ -212,7 +222,8 @@ func (s *session) send(req *http.Request) (*wire.Response, error) {
 	}
 	s.open, s.openOrigin = resp, o
 	state.answered = true
-	state.ownsConn = (state.ownsConn || resp.NewConn()) && !req.Close
+	state.opened = state.opened || resp.NewConn()
+	state.leftOpen = (state.leftOpen || resp.NewConn()) && !req.Close
 	s.keepCookies(req.URL, resp.Response)
 	return resp, nil
 }

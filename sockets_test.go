@@ -131,6 +131,18 @@ func TestHealthySiteCostsOneConnection(t *testing.T) {
 	})
 }
 
+func TestRedirectAndFailureLeaveNoConnection(t *testing.T) {
+	forEachClient(t, func(t *testing.T, target *loopbackServer, client *http.Client) {
+		server := startServer(t, "h2", http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+			http.Redirect(w, req, target.site(7)+req.URL.Path, http.StatusMovedPermanently)
+		}))
+		_, err := favicon.Discover(t.Context(), server.site(1), favicon.WithClient(client), onLoopback)
+		if open := server.settle(0) + target.settle(0); !errors.Is(err, favicon.ErrNotFound) || open != 0 {
+			t.Errorf("%v, with %d connections open", err, open)
+		}
+	})
+}
+
 func TestConnectionsStayBounded(t *testing.T) {
 	const sites, bound = 150, 75
 	for _, protocol := range protocols {

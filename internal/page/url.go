@@ -3,7 +3,9 @@ package page
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"net/url"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -71,7 +73,7 @@ func resolveAny(base *url.URL, href string) (*url.URL, error) {
 	return u, nil
 }
 
-// resolvePlain resolves an href that needs no clean-up at a thirtieth of the full parser's cost, and returns nil for any other.
+// resolvePlain resolves an href that needs no clean-up far faster than the full parser, and returns nil for any other.
 func resolvePlain(base *url.URL, href string) *url.URL {
 	path, query, _ := strings.Cut(href, "?")
 	scheme, rest, absolute := strings.Cut(path, "//")
@@ -85,7 +87,7 @@ func resolvePlain(base *url.URL, href string) *url.URL {
 		if i := strings.IndexByte(rest, '/'); i >= 0 {
 			u.Host, path = rest[:i], rest[i:]
 		}
-		if !IsPlainHost(u.Host) {
+		if !isPlainAuthority(u.Host) {
 			return nil
 		}
 	case base == nil || path == "":
@@ -102,6 +104,20 @@ func resolvePlain(base *url.URL, href string) *url.URL {
 	}
 	u.Path, u.RawQuery = path, query
 	return new(u)
+}
+
+func isPlainAuthority(authority string) bool {
+	host, port, hasPort := strings.Cut(authority, ":")
+	if hasPort {
+		if n, err := strconv.ParseUint(port, 10, 16); err != nil || port[0] == '0' || n == 80 || n == 443 {
+			return false
+		}
+	}
+	if IsPlainHost(host) {
+		return true
+	}
+	_, err := netip.ParseAddr(host) // which takes IPv4 only in its canonical form
+	return err == nil
 }
 
 // IsPlainHost reports whether host is a name that URL parsing would leave as it is.

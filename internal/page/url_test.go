@@ -19,6 +19,8 @@ var resolved = map[string]string{ // against home; "" is a refusal
 	"/a%2Fb|100%.png":                "https://example.com/a%2Fb%7C100%25.png",
 	"/a//b":                          "https://example.com/a//b",
 	"/caf\xe9":                       "https://example.com/caf%E9",
+	"http://127.0.0.1:8080/a":        "http://127.0.0.1:8080/a",
+	"http://127.0.0.01:080":          "http://127.0.0.1/",
 	"?v=2":                           "https://example.com/dir/page?v=2",
 	"https://user:pw@bücher.example": "https://xn--bcher-kva.example/",
 	"https://r3---a_b.example.com/":  "https://r3---a_b.example.com/",

@@ -133,9 +133,16 @@ var leftOpen atomic.Int64
 // CountOpen notes that n more connections stay open in the transport's pool, and now
 // and then closes the idle ones. No setting of net/http bounds idle HTTP/2 connections, and each site is visited once.
 func (c *Client) CountOpen(n int) {
-	pool, ok := c.Transport.(interface{ CloseIdleConnections() })
-	if ok && c.SharedPool && n > 0 && leftOpen.Add(int64(n)) >= sweepEvery {
+	if c.SharedPool && n > 0 && c.CanSweep() && leftOpen.Add(int64(n)) >= sweepEvery {
 		leftOpen.Store(0)
-		pool.CloseIdleConnections()
+		c.Transport.(pool).CloseIdleConnections()
 	}
+}
+
+type pool interface{ CloseIdleConnections() }
+
+// CanSweep reports whether the transport can close its idle connections, which middleware often hides.
+func (c *Client) CanSweep() bool {
+	_, ok := c.Transport.(pool)
+	return ok
 }
