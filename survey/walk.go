@@ -50,7 +50,7 @@ type Walk struct {
 	// Client makes the requests. The default is that of [favicon.Policy.Client].
 	Client *http.Client
 	// OptedOut, if set, is asked before every request, concurrently. An error from it ends the walk.
-	// [OptOutsIn] makes one.
+	// A catalog's Record method has the answer.
 	OptedOut func(ctx context.Context, url string) (bool, error)
 }
 

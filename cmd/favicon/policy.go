@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/internal/bot"
@@ -45,8 +46,9 @@ type policyFlags struct {
 	proxy            string
 }
 
-func addPolicyFlags(cmd *cobra.Command) *policyFlags {
-	f, flags := &policyFlags{cmd: cmd}, cmd.Flags()
+// addPolicyFlags gives cmd the flags that are named, or all of them. The others keep their defaults.
+func addPolicyFlags(cmd *cobra.Command, only ...string) *policyFlags {
+	f, flags := &policyFlags{cmd: cmd}, new(pflag.FlagSet)
 	flags.BoolVar(&f.strict, "strict", false, "as a public index: --robots all --sources root,link --same-domain")
 	flags.StringVar(&f.given.Agent, "agent", bot.Agent, "the robot's `token` in robots.txt")
 	flags.StringVar(&f.given.UserAgent, "user-agent", "", "the User-Agent `header` (default: names the agent and its page)")
@@ -60,6 +62,11 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	flags.DurationVar(&f.given.Timeout, "timeout", bot.Timeout, "for one whole lookup")
 	flags.BoolVar(&f.given.AllowPrivate, "allow-private", false, "also reach loopback and private addresses")
 	flags.StringVar(&f.proxy, "proxy", "", "the `URL` of an egress proxy, which must itself refuse private addresses")
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if len(only) == 0 || slices.Contains(only, flag.Name) {
+			cmd.Flags().AddFlag(flag)
+		}
+	})
 	return f
 }
 

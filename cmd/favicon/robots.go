@@ -98,8 +98,6 @@ func printOmissions(w io.Writer, omitted []robotsmerge.Omission) {
 }
 
 func newRobotsCheckCommand() *cobra.Command {
-	var all cobra.Command // holds the policy flags, most of which are about icons
-	flags := addPolicyFlags(&all)
 	cmd := &cobra.Command{
 		Use:   "check URL",
 		Short: "Say whether robots.txt lets the agent fetch a URL, and by which line",
@@ -108,11 +106,9 @@ func newRobotsCheckCommand() *cobra.Command {
 Exit status: 0 if it is allowed, 1 if it is disallowed or the site is unreachable, 2 for bad input.`,
 		Example: "  favicon robots check https://example.edu/~pat/drafts/ --agent Googlebot",
 		Args:    cobra.ExactArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return runRobotsCheck(cmd, flags, args[0]) },
 	}
-	for _, name := range []string{"agent", "user-agent", "allow-private", "proxy", "timeout"} {
-		cmd.Flags().AddFlag(all.Flags().Lookup(name))
-	}
+	flags := addPolicyFlags(cmd, "agent", "user-agent", "allow-private", "proxy", "timeout")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return runRobotsCheck(cmd, flags, args[0]) }
 	return cmd
 }
 

@@ -45,14 +45,10 @@ robots.txt governs every lookup, and each icon is checked once a week.`,
 	flags.service = addServiceFlags(cmd, "surf.db")
 
 	// The robot's page promises the strict policy, so the flags that would change that are left out.
-	all := new(cobra.Command)
-	flags.policy = addPolicyFlags(all)
+	flags.policy = addPolicyFlags(cmd, "agent", "scope", "formats", "max-bytes", "size", "timeout", "allow-private", "proxy")
 	flags.policy.strict, flags.policy.scope = true, "page"
-	scope := all.Flags().Lookup("scope")
-	scope.DefValue, scope.Usage = "page", "the narrowest name under which a submission is listed: `domain|host|page`"
-	for _, name := range []string{"agent", "scope", "formats", "max-bytes", "size", "timeout", "allow-private", "proxy"} {
-		cmd.Flags().AddFlag(all.Flags().Lookup(name))
-	}
+	scope := cmd.Flags().Lookup("scope")
+	scope.DefValue, scope.Usage = "page", "the narrowest `part` of a URL under which a submission is listed: domain, host or page"
 	return cmd
 }
 

@@ -48,12 +48,9 @@ www.campus.edu/~ or *. With no --follow or --visit, the walk keeps to the hosts 
 	flags.DurationVar(&f.walk.Delay, "delay", survey.DefaultDelay, "the wait between two requests to a host")
 	flags.StringVar(&f.db, "db", "", "add what is found to the catalog in this SQLite `file` or postgres:// URL, and obey its opt-outs")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print neither the list nor the pages that fail")
-	f.policy = addPolicyFlags(cmd)
+	f.policy = addPolicyFlags(cmd, "agent", "user-agent", "robots", "scope", "timeout", "allow-private", "proxy")
 	f.policy.scope, flags.Lookup("scope").DefValue = "page", "page"
 	flags.Lookup("timeout").Usage = "three times the limit for one request"
-	for _, aboutIcons := range []string{"strict", "sources", "formats", "same-domain", "max-bytes", "size"} {
-		flags.Lookup(aboutIcons).Hidden = true
-	}
 	return cmd
 }
 
@@ -69,7 +66,7 @@ func (f *walkFlags) run(cmd *cobra.Command, starts []string) error {
 			return err
 		}
 		defer db.Close()
-		index, w.OptedOut = catalog.New(db.Store, catalog.Config{Policy: w.Policy}), survey.OptOutsIn(db.Store)
+		index, w.OptedOut = catalog.New(db.Store, catalog.Config{Policy: w.Policy}), db.OptOuts()
 	}
 	listed := map[string]bool{}
 	var read, failed int

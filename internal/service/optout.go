@@ -1,4 +1,4 @@
-package survey
+package service
 
 import (
 	"context"
@@ -9,9 +9,9 @@ import (
 	"github.com/favicon/favicon/catalog"
 )
 
-// OptOutsIn returns a [Walk.OptedOut] that obeys the opt-outs in a catalog's store: of a page, its host or its domain.
-func OptOutsIn(store catalog.Store) func(ctx context.Context, url string) (bool, error) {
-	pages := catalog.New(store, catalog.Config{Policy: favicon.Policy{Scope: favicon.ScopePage, AllowPrivate: true}})
+// OptOuts returns a function that reports whether a page, its host or its domain has opted out.
+func (db *DB) OptOuts() func(ctx context.Context, url string) (bool, error) {
+	pages := catalog.New(db.Store, catalog.Config{Policy: favicon.Policy{Scope: favicon.ScopePage, AllowPrivate: true}})
 	return func(ctx context.Context, address string) (bool, error) {
 		record, err := pages.Record(ctx, address)
 		if u, _ := url.Parse(address); errors.Is(err, favicon.ErrInvalidSite) && u != nil { // too long to be stored
