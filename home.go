@@ -74,7 +74,7 @@ func (d *discovery) scan(resp *wire.Response, at *url.URL) (*declarations, error
 	if kind, _, _ := strings.Cut(contentType, "/"); kind == "image" || kind == "video" || kind == "audio" {
 		return new(declarations), nil
 	}
-	content, err := resp.Content(page.MaxBytes)
+	content, err := resp.Stream(page.MaxBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,7 @@ func main() {
 	defer keepOpen.Close()
 
 	printCosts(sites, server)
+	printFloor(sites[:3], server)
 	printRoundTrips(sites[:3], server)
 	printRefreshes(sites[1], sites[8])
 }
@@ -47,6 +48,15 @@ func printCosts(sites []site, server string) {
 }
 
 func cpuRatio(costs []cost) float64 { return costs[1].cpu.Seconds() / costs[0].cpu.Seconds() }
+
+func printFloor(sites []site, server string) {
+	fmt.Println("\n| Site | Our CPU over HTTP/2 | Share that the bare requests take |")
+	fmt.Println("|---|--:|--:|")
+	for _, s := range sites {
+		c := compare(s, overTLS(server, true, 0), ours(nil), bare)
+		fmt.Printf("| %s | %d µs | %.0f%% |\n", s.name, c[0].cpu.Microseconds(), 100*cpuRatio(c))
+	}
+}
 
 func printRoundTrips(sites []site, server string) {
 	fmt.Println("\n| Site | Protocol | Round trips | Connections | Requests |")

@@ -49,6 +49,21 @@ func peer(s site, transport http.RoundTripper) error {
 	return nil
 }
 
+// bare makes a healthy lookup's three requests and does nothing with the answers: no finder could cost less.
+func bare(s site, transport http.RoundTripper) error {
+	for _, path := range []string{"/robots.txt", "/", "/32.png"} {
+		req, _ := http.NewRequest(http.MethodGet, "https://"+s.host()+path, nil)
+		req.Header.Set("Accept-Encoding", "gzip")
+		resp, err := transport.RoundTrip(req)
+		if err != nil {
+			return err
+		}
+		_, _ = io.CopyN(io.Discard, resp.Body, 4<<10)
+		_ = resp.Body.Close()
+	}
+	return nil
+}
+
 // A cost is that of one lookup.
 type cost struct {
 	cpu, wall                              time.Duration

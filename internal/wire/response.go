@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bufio"
+	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
 	"context"
@@ -79,9 +80,10 @@ func (r *Response) Drain() {
 type inflater struct {
 	buffer bufio.Reader
 	gzip   gzip.Reader
+	flate  io.ReadCloser
 }
 
-var inflaters = sync.Pool{New: func() any { return new(inflater) }}
+var inflaters = sync.Pool{New: func() any { return &inflater{flate: flate.NewReader(nil)} }}
 
 // Content returns the body without its content encoding. Past limit bytes on the wire, it fails with ErrLimit.
 func (r *Response) Content(limit int64) (io.Reader, error) {
@@ -103,6 +105,20 @@ func (r *Response) Content(limit int64) (io.Reader, error) {
 		return nil, fmt.Errorf("the body is compressed with %s, which was not asked for", encoding)
 	}
 	return &limited{r, limit}, nil // browsers ignore other labels, such as "utf-8"
+}
+
+// headStart fills all but 8 KiB of flate's window, which it hands over only when full.
+var headStart = make([]byte, 24<<10)
+
+// Stream is Content for a reader that is likely to stop early. It inflates 8 KiB ahead at first, not 32,
+// and does not verify gzip's checksum.
+func (r *Response) Stream(limit int64) (io.Reader, error) {
+	content, err := r.Content(limit)
+	if _, gzipped := content.(*gzip.Reader); !gzipped {
+		return content, err
+	}
+	z := r.inflater // its buffer stands just after the gzip header
+	return z.flate, z.flate.(flate.Resetter).Reset(&z.buffer, headStart)
 }
 
 // limited is io.LimitedReader with an error that tells the limit from the end.
