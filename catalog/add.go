@@ -78,6 +78,7 @@ func (c *Catalog) addSites(ctx context.Context, sites []string, queue Queue) err
 		if sites, err = store.Create(ctx, recs); err != nil {
 			return err
 		}
+		signal(c.wake)
 	}
 	for _, site := range sites {
 		if err := c.update(ctx, site, add); err != nil {

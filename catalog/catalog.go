@@ -24,7 +24,7 @@ var (
 	ErrNoIcon = errors.New("catalog: no icon")
 	// ErrOptedOut means that an opt-out covers a site.
 	ErrOptedOut = errors.New("catalog: the site has opted out")
-	// ErrPaused means that a check was put off because our own network seems to be down.
+	// ErrPaused means that a check was put off because our own network may be down.
 	ErrPaused = errors.New("catalog: paused until the network is back")
 )
 
@@ -69,7 +69,7 @@ type Check struct {
 	Site     string
 	Reason   Reason
 	Duration time.Duration
-	Err      error // nil if an icon was found; also matches ErrPaused if the failure was ours
+	Err      error // nil if an icon was found; also matches ErrPaused if the failure may be ours
 }
 
 // Catalog is safe for concurrent use.
@@ -80,6 +80,7 @@ type Catalog struct {
 
 	tracker tracker
 	network network
+	wake    chan struct{} // signalled when this Catalog has made a site due
 
 	seed      maphash.Seed
 	revisions [4096]atomic.Uint32 // by hash of the site
@@ -96,6 +97,7 @@ func New(store Store, cfg Config) *Catalog {
 	}
 	c := &Catalog{store: store, cfg: cfg, log: cmp.Or(cfg.Logger, slog.Default()), seed: maphash.MakeSeed()}
 	c.tracker.init()
+	c.wake = make(chan struct{}, 1)
 	c.network.probing = make(chan struct{}, 1)
 	return c
 }
@@ -131,6 +133,10 @@ func (c *Catalog) Record(ctx context.Context, ref string) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
+	return c.record(ctx, site)
+}
+
+func (c *Catalog) record(ctx context.Context, site string) (Record, error) {
 	switch err := c.checkParents(ctx, site); {
 	case errors.Is(err, ErrOptedOut):
 		return Record{Site: site, State: OptedOut}, nil
@@ -184,6 +190,9 @@ func (c *Catalog) commit(ctx context.Context, rec *Record, edit func(*Record) ac
 	case todo == save:
 		rec.Version = newVersion()
 		err = c.store.Put(ctx, *rec, before.Version)
+		if rec.due(time.Now()) {
+			signal(c.wake)
+		}
 	case todo == erase && before.Version != 0:
 		err = c.store.Delete(ctx, rec.Site, before.Version)
 	default:

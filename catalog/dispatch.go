@@ -15,7 +15,11 @@ const (
 	offerAgain     = 30 * time.Second // a site still due by then has lost its job
 
 	busyPoll = 20 * time.Millisecond
-	idlePoll = time.Second
+	slowPoll = time.Second // while sites are due, or the store fails
+
+	// An idle store is asked only for the writes of other processes and for the passing of time.
+	idlePoll     = 3 * time.Second  // for tracked sites
+	idleFullPoll = 15 * time.Second // for the other queues
 )
 
 // A watchedStore, such as MemoryStore, need not be polled while it is idle.
@@ -32,12 +36,17 @@ type watchedStore interface {
 // site still unclaimed after 30 seconds is handed out again: jobs need no
 // retries and no durability. Failures are logged, and Dispatch goes on.
 func (c *Catalog) Dispatch(ctx context.Context, enqueue func(context.Context, []string) error) error {
+	defer func() {
+		// A job queue calls Dispatch in shifts, and Track goes on between them.
+		c.stopAdmitting()
+		time.AfterFunc(admitTick, c.startAdmitting)
+	}()
 	return c.dispatch(ctx, dispatchWindow, enqueue)
 }
 
 // Run refreshes sites as they come due, up to workers at a time (32 if it is
-// not positive). When ctx ends, it gives back its claims and returns the
-// context's error.
+// not positive). When ctx ends, it gives back its claims, stops writing tracked
+// sites until Track meets another new one, and returns the context's error.
 func (c *Catalog) Run(ctx context.Context, workers int) error {
 	if workers <= 0 {
 		workers = defaultWorkers
@@ -54,6 +63,7 @@ func (c *Catalog) Run(ctx context.Context, workers int) error {
 			}
 		})
 	}
+	defer c.stopAdmitting()
 	defer wg.Wait()
 	defer close(sites)
 
@@ -71,15 +81,15 @@ func (c *Catalog) Run(ctx context.Context, workers int) error {
 }
 
 func (c *Catalog) dispatch(ctx context.Context, window int, enqueue func(context.Context, []string) error) error {
-	slowest, wake := idlePoll, make(chan struct{}, 1)
+	slowest, wake := slowPoll, c.wake
 	watched, _ := c.store.(watchedStore)
 	if watched != nil {
+		slowest, wake = offerAgain, make(chan struct{}, 1)
 		defer watched.watch(wake)()
-		slowest = offerAgain
 	}
 	complain := rate.Sometimes{Interval: 10 * time.Second}
 	var offered map[string]time.Time
-	for wait := time.Duration(0); sleep(ctx, wait, wake); {
+	for wait := slowPoll; ctx.Err() == nil; {
 		c.startAdmitting()
 		batch, waiting, err := c.nextBatch(ctx, window, offered)
 		if err == nil && len(batch) > 0 {
@@ -92,23 +102,63 @@ func (c *Catalog) dispatch(ctx context.Context, window int, enqueue func(context
 			if ctx.Err() == nil {
 				complain.Do(func() { c.log.Error("catalog: dispatch failed", "error", err) })
 			}
-			offered, wait = nil, idlePoll
+			offered, wait = nil, slowPoll
 		case len(batch) > window/2:
 			wait = 0
 		case len(batch) > 0:
 			wait = busyPoll
-		case len(waiting) > 0 || watched == nil:
+		case len(waiting) > 0 || watched == nil && wait < slowPoll:
 			wait = min(max(2*wait, busyPoll), slowest)
+		case watched == nil:
+			c.idle(ctx)
+			continue
 		default:
 			wait = max(watched.untilDue(), busyPoll)
+		}
+		// However many writes wake us, the store is not asked without a break.
+		if sleep(ctx, min(wait, busyPoll), nil) && wait > busyPoll {
+			sleep(ctx, wait-busyPoll, wake)
 		}
 	}
 	return ctx.Err()
 }
 
+// idle returns when a site may be due.
+func (c *Catalog) idle(ctx context.Context) {
+	ticker := time.NewTicker(idlePoll)
+	defer ticker.Stop()
+	pollCtx, cancel := context.WithTimeout(ctx, idleFullPoll+storeTimeout)
+	defer cancel()
+	for left := idleFullPoll / idlePoll; ; {
+		select {
+		case <-ticker.C:
+		case <-c.wake:
+			return
+		case <-ctx.Done():
+			return
+		}
+		if left--; left == 0 {
+			return
+		}
+		if sites, err := c.store.Due(pollCtx, QueueTracked, clock(), 1); err != nil || len(sites) > 0 {
+			return
+		}
+	}
+}
+
+// signal wakes whoever waits on wake, now or next.
+func signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
 // nextBatch returns the due sites that were not offered lately, one from each
 // queue in turn, and for every due site the time of its last offer.
 func (c *Catalog) nextBatch(ctx context.Context, window int, offered map[string]time.Time) ([]string, map[string]time.Time, error) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
 	now := clock()
 	var due [len(queues)][]string
 	longest := 0

@@ -65,10 +65,7 @@ func (m *MemoryStore) Put(ctx context.Context, rec Record, old int64) error {
 	}
 	if e.place == 0 || rec.due(time.Now()) {
 		for wake := range m.watchers {
-			select {
-			case wake <- struct{}{}:
-			default:
-			}
+			signal(wake)
 		}
 	}
 	return nil

@@ -160,7 +160,9 @@ func (c *Catalog) guard(ctx context.Context, site string) (context.Context, *sen
 		for _, key := range c.keysOver(target) {
 			verdict, asked := s.verdicts[key]
 			if !asked {
+				ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 				verdict = c.checkKeys(ctx, key)
+				cancel()
 				s.verdicts[strings.Clone(key)] = verdict
 			}
 			if verdict != nil {

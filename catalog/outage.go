@@ -4,24 +4,15 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"math/rand/v2"
-	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
-
-	"github.com/favicon/favicon"
 )
 
 const (
-	witnessPool  = 256 // sites from which witnesses are drawn
-	maxWitnesses = 8
-
 	// A pause lets one trial check through at an interval that grows with it.
 	minTrialGap = 5 * time.Second
 	maxTrialGap = 10 * time.Minute
 	pausedWait  = 30 * time.Second // Refresh waits so long for its turn
-	pausedRetry = 5 * time.Minute  // a site that failed through our fault waits so long
 )
 
 // network is what this process knows of its own connection. The pause lives in
@@ -35,16 +26,21 @@ type network struct {
 	lastDown  time.Time // when the network was last taken to be down
 	pausedAt  time.Time // zero unless paused
 	nextTrial time.Time
+	nextProbe time.Time     // of the witnesses, during a pause
 	nextDebut time.Time     // the next trial of a site never tried before
 	resumed   chan struct{} // closed when the pause ends
+
+	working []string        // the latest sites that gave an icon
+	doubted map[string]bool // sites put off since then
+	cleared []string        // those put off before, which can be tried again
 }
 
-// note records that the network is up or down.
-func (n *network) note(log *slog.Logger, up bool) {
+// note records that the network is up or down, and reports whether there was a pause.
+func (n *network) note(log *slog.Logger, up bool) (paused bool) {
 	now := time.Now()
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	paused := !n.pausedAt.IsZero()
+	paused = !n.pausedAt.IsZero()
 	switch {
 	case up && paused:
 		log.Info("catalog: the network is back", "paused", now.Sub(n.pausedAt).Round(time.Second))
@@ -57,8 +53,21 @@ func (n *network) note(log *slog.Logger, up bool) {
 	if up {
 		n.answered = now
 	} else {
-		n.lastDown = now
+		n.lastDown, n.nextProbe = now, now.Add(backoff(now.Sub(n.pausedAt), minTrialGap))
 	}
+	return paused
+}
+
+// holdPause reports whether a pause goes on although it has no witness left.
+// One that has lasted for maxDoubt ends: its sites had died.
+func (n *network) holdPause() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !n.pausedAt.IsZero() && time.Since(n.pausedAt) > maxDoubt {
+		n.pausedAt = time.Time{}
+		close(n.resumed)
+	}
+	return !n.pausedAt.IsZero()
 }
 
 // wait returns nil when a check may go ahead. It blocks during a pause, so that
@@ -92,10 +101,10 @@ func (n *network) wait(ctx context.Context, debut bool) error {
 	}
 }
 
-// confirmNetwork returns nil if the site of rec, found unreachable by a lookup
-// that began at start, is itself to blame, and ErrPaused if we are. It decides
-// before the failure is counted, since one failure can cost an icon.
-func (c *Catalog) confirmNetwork(ctx context.Context, rec Record, start time.Time) error {
+// blame returns nil if the failure of a lookup that began at start and got no
+// answer counts against the site of rec, and ErrPaused if it may be ours. It
+// decides before the failure is counted, since one failure can cost an icon.
+func (c *Catalog) blame(ctx context.Context, rec Record, start time.Time) error {
 	n, failed := &c.network, time.Now()
 	select {
 	case n.probing <- struct{}{}:
@@ -105,36 +114,46 @@ func (c *Catalog) confirmNetwork(ctx context.Context, rec Record, start time.Tim
 	}
 
 	n.mu.Lock()
-	paused, lastDown, evidence := !n.pausedAt.IsZero(), n.lastDown, n.answered
-	// The less is at stake, the older the evidence may be: spam must not make
-	// us pester the witnesses.
-	switch {
-	case rec.Icon != nil:
-		evidence = n.confirmed
-	case rec.State == Added:
-		evidence = evidence.Add(5 * time.Second)
-	default:
-		evidence = evidence.Add(10 * time.Minute)
-	}
+	paused, lastDown, answered, confirmed, nextProbe := !n.pausedAt.IsZero(), n.lastDown, n.answered, n.confirmed, n.nextProbe
 	n.mu.Unlock()
+	since, doubted := doubtedSince(rec)
 	switch {
-	case !lastDown.Before(start):
+	case doubted && failed.Sub(since) > maxDoubt:
+		return nil
+	case paused && failed.Before(nextProbe), !paused && !lastDown.Before(start):
 		return ErrPaused
-	case !paused && evidence.After(failed):
+	case paused:
+	case rec.Icon != nil:
+		if confirmed.After(failed) {
+			return nil
+		}
+	case rec.History.Streak > 0, !answered.Before(start), doubted && !answered.Before(since):
+		// No icon is at stake, and it was unreachable before or others have answered.
+		return nil
+	case rec.State == Tracked:
+		// Spam must not make us pester the witnesses: wait until some site answers.
+		return ErrPaused
+	case failed.Sub(confirmed) < minTrialGap:
 		return nil
 	}
+	return c.askWitnesses(ctx, rec)
+}
 
-	probed := time.Now()
+// askWitnesses is blame for a failure that calls for a probe.
+func (c *Catalog) askWitnesses(ctx context.Context, rec Record) error {
+	n, probed := &c.network, time.Now()
 	witnesses, err := c.witnesses(ctx, rec.Site)
 	if err != nil {
 		return err
+	}
+	if len(witnesses) == 0 {
+		return c.blameUnwitnessed(ctx, rec)
 	}
 	up := c.probe(ctx, witnesses)
 	if !up && errors.Is(ctx.Err(), context.Canceled) {
 		return ctx.Err()
 	}
-	n.note(c.log, up)
-	if !up || paused {
+	if wasPaused := n.note(c.log, up); !up || wasPaused {
 		return ErrPaused
 	}
 	n.mu.Lock()
@@ -143,70 +162,18 @@ func (c *Catalog) confirmNetwork(ctx context.Context, rec Record, start time.Tim
 	return nil
 }
 
-// witnesses draws sites whose last check gave an icon, each on a host of its
-// own. They come from the store, so a process that has just started has them too.
-func (c *Catalog) witnesses(ctx context.Context, suspect string) ([]Record, error) {
-	sites, err := c.store.Due(ctx, QueueRecheck, clock().AddDate(100, 0, 0), witnessPool)
-	if err != nil {
-		return nil, err
+// blameUnwitnessed is blame where no other site is known to work. The failure
+// counts unless others have failed with it, as on a first start with no network.
+func (c *Catalog) blameUnwitnessed(ctx context.Context, rec Record) error {
+	if c.network.holdPause() {
+		return ErrPaused
 	}
-	rand.Shuffle(len(sites), func(i, j int) { sites[i], sites[j] = sites[j], sites[i] })
-	var found []Record
-	hosts := map[string]bool{keyIn(favicon.ScopeHost, suspect): true}
-	for _, site := range sites {
-		host := keyIn(favicon.ScopeHost, site)
-		if hosts[host] {
-			continue
-		}
-		hosts[host] = true
-		switch icon, err := c.icon(ctx, site); {
-		case err == nil:
-			if found = append(found, Record{Site: site, Icon: icon}); len(found) == maxWitnesses {
-				return found, nil
-			}
-		case !errors.Is(err, ErrNoIcon):
-			return nil, err
-		}
+	if !rec.CheckedAt.IsZero() {
+		return nil
 	}
-	return found, nil
-}
-
-// probe reports whether a quarter of the witnesses answer. It asks no more than
-// that at first. With no witness, nothing speaks for an outage.
-func (c *Catalog) probe(ctx context.Context, witnesses []Record) bool {
-	needed := (len(witnesses) + 3) / 4
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var answers atomic.Int32
-	ask := func(ctx context.Context, wave []Record) {
-		var wg sync.WaitGroup
-		for _, witness := range wave {
-			wg.Go(func() {
-				if c.answers(ctx, witness) && int(answers.Add(1)) == needed {
-					cancel()
-				}
-			})
-		}
-		wg.Wait()
+	untried, err := c.store.Due(ctx, rec.Queue, endOfTime(), 2)
+	if err == nil && len(untried) > 1 {
+		return ErrPaused
 	}
-	// A silent witness must leave time for the others.
-	firstCtx, cancelFirst := context.WithTimeout(ctx, leaseMargin/3)
-	defer cancelFirst()
-	if ask(firstCtx, witnesses[:needed]); ctx.Err() == nil {
-		ask(ctx, witnesses[needed:])
-	}
-	return int(answers.Load()) >= needed
-}
-
-// answers asks a witness for its icon, conditionally: one small request.
-func (c *Catalog) answers(ctx context.Context, witness Record) bool {
-	ctx, _ = c.guard(ctx, witness.Site)
-	opts := c.options(witness.Site, Monitor, favicon.WithPrevious(witness.Icon))
-	var err error
-	if strings.HasPrefix(witness.Icon.URL, "http") {
-		_, err = favicon.Fetch(ctx, witness.Icon.URL, opts...)
-	} else {
-		_, err = favicon.Discover(ctx, witness.Site, opts...)
-	}
-	return err == nil || errors.Is(err, favicon.ErrNotFound)
+	return err
 }

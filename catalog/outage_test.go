@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
 	"github.com/favicon/favicon/favicontest"
 )
@@ -77,12 +80,12 @@ func outage(w *world, sites []string, period time.Duration, queued bool) {
 			}
 		}
 	}
-	if n := w.attempts.Load(); n == 0 || n > 48*60*4 {
+	if n := w.attempts.Load(); n == 0 || n > int64(150*(len(sites)+2)) {
 		w.Errorf("%d requests during the outage", n)
 	}
 
 	w.offline.Store(false)
-	w.pass(20 * time.Minute)
+	w.pass(4*time.Hour + 20*time.Minute)
 	for _, site := range sites {
 		if rec := w.record(site); rec.History != (catalog.History{Successes: 2}) || !rec.Shown() {
 			w.Errorf("%s: %+v", site, rec.History)
@@ -168,6 +171,116 @@ func TestNewSiteEndsAFalsePause(t *testing.T) {
 		}
 		if w.pass(time.Hour); w.record(sites[0]).History.Streak != 1 {
 			t.Errorf("got %+v", w.record(sites[0]))
+		}
+	})
+}
+
+func TestDeadSitesEndOnTheSchedule(t *testing.T) {
+	for _, n := range []int{2, 12} {
+		simulate(t, catalog.Config{}, func(w *world) {
+			sites := names("s", n)
+			w.serve(sites...)
+			w.must(w.Add(w.ctx, append(sites, "never.com")...))
+			stop := w.run(w.Catalog, 4)
+			w.pass(time.Hour)
+			for _, site := range sites {
+				w.answer(site, nil)
+			}
+			// Restarts must not make the doubt start over.
+			for range 100 {
+				stop()
+				stop = w.run(w.replica(), 4)
+				w.pass(day)
+			}
+			for _, site := range sites {
+				if w.shows(site) {
+					t.Errorf("of %d: %+v", n, w.record(site))
+				}
+			}
+			if got := w.attempts.Load(); got > int64(400*n) {
+				t.Errorf("%d requests to %d sites", got, n)
+			}
+		})
+	}
+}
+
+func TestDeadCohortIsNoOutage(t *testing.T) {
+	simulate(t, catalog.Config{Schedule: catalog.Weekly}, func(w *world) {
+		dead, alive := names("dead", 270), names("alive", 16)
+		w.serve(append(dead, alive...)...)
+		w.run(w.Catalog, 4)
+		for _, sites := range [][]string{dead, alive} {
+			w.must(w.Add(w.ctx, sites...))
+			w.pass(2 * day)
+		}
+		for _, site := range dead {
+			w.answer(site, nil)
+		}
+		w.pass(3 * day)
+		for _, site := range dead {
+			if w.shows(site) {
+				t.Fatalf("got %+v", w.record(site))
+			}
+		}
+	})
+}
+
+func TestA503IsTheSitesUnlessViaProxy(t *testing.T) {
+	for _, viaProxy := range []bool{false, true} {
+		simulate(t, catalog.Config{Policy: favicon.Policy{ViaProxy: viaProxy}}, func(w *world) {
+			w.serve("a.com", "b.com")
+			w.must(errors.Join(w.Add(w.ctx, "a.com", "b.com"), w.Refresh(w.ctx, "a.com"), w.Refresh(w.ctx, "b.com")))
+			w.pass(30 * day)
+			w.answer("a.com", favicontest.Status(503))
+			w.answer("b.com", favicontest.Status(503))
+			if err := w.Refresh(w.ctx, "a.com"); errors.Is(err, catalog.ErrPaused) != viaProxy {
+				t.Errorf("ViaProxy %t: %v", viaProxy, err)
+			}
+		})
+	}
+}
+
+func TestOutageDoesNotCountAgainstNewSites(t *testing.T) {
+	for _, old := range [][]string{nil, names("old", 5)} {
+		simulate(t, catalog.Config{Schedule: catalog.Weekly}, func(w *world) {
+			sites := names("s", 4)
+			w.serve(append(sites, old...)...)
+			w.must(w.Add(w.ctx, old...))
+			w.run(w.Catalog, 4)
+			w.pass(time.Minute)
+			w.offline.Store(true)
+			w.Track(sites[0])
+			w.pass(time.Second)
+			w.must(w.Add(w.ctx, sites[1:]...))
+			w.pass(2 * day)
+			w.offline.Store(false)
+			w.pass(5 * time.Hour)
+			for _, site := range sites {
+				if !w.shows(site) {
+					t.Errorf("beside %d others: %+v", len(old), w.record(site))
+				}
+			}
+		})
+	}
+}
+
+func TestNoProbeWithNothingAtStake(t *testing.T) {
+	simulate(t, catalog.Config{}, func(w *world) {
+		var asked atomic.Int64
+		w.web.Set("https://ok.com/favicon.ico", http.HandlerFunc(func(rw http.ResponseWriter, req *http.Request) {
+			asked.Add(1)
+			goodIcon.ServeHTTP(rw, req)
+		}))
+		w.must(w.Add(w.ctx, "ok.com", "dead.com"))
+		w.run(w.Catalog, 4)
+		w.pass(time.Hour)
+		asked.Store(0)
+		for _, site := range names("spam", 20) {
+			w.Track(site)
+			w.pass(time.Hour)
+		}
+		if w.pass(25 * day); asked.Load() != 0 || w.checked("dead.com") != 4 {
+			t.Errorf("%d probes, and %d checks of the dead site", asked.Load(), w.checked("dead.com"))
 		}
 	})
 }

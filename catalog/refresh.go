@@ -14,6 +14,9 @@ import (
 const (
 	leaseMargin = 30 * time.Second // to store the result, beyond the lookup's own time
 	stopGrace   = 2 * time.Second  // to store the result, or give the claim back, after ctx ends
+
+	// storeTimeout limits background calls of the store, so that a stuck one stops nothing for good.
+	storeTimeout = 10 * time.Second
 )
 
 // Refresh checks the site if it is due, and stores the result. It claims the
@@ -24,9 +27,14 @@ const (
 // 30 seconds before it gives up.
 func (c *Catalog) Refresh(ctx context.Context, site string) error {
 	rec, err := c.claim(ctx, site)
-	if rec == nil || err != nil {
-		return err
+	if errors.Is(err, ErrConflict) {
+		// The other write may have been no claim, but Add or Track.
+		rec, err = c.claim(ctx, site)
 	}
+	if rec == nil || err != nil {
+		return unlessConflict(err)
+	}
+	defer c.recall(ctx)
 	lease := rec.NextCheck
 	record, err := c.check(ctx, *rec)
 	return errors.Join(err, c.settle(ctx, rec, func(rec *Record) action {
@@ -42,6 +50,8 @@ func (c *Catalog) Refresh(ctx context.Context, site string) error {
 // claim moves the next check of a due site past a lease, and returns its
 // record. It returns nil if there is nothing to do.
 func (c *Catalog) claim(ctx context.Context, site string) (*Record, error) {
+	ctx, cancel := context.WithTimeout(ctx, pausedWait+storeTimeout)
+	defer cancel()
 	rec, err := c.store.Get(ctx, site)
 	if errors.Is(err, ErrNoRecord) {
 		// Dispatch hands out keys, but a person may write any form of the name.
@@ -59,7 +69,7 @@ func (c *Catalog) claim(ctx context.Context, site string) (*Record, error) {
 
 	err = c.checkParents(ctx, rec.Site)
 	if errors.Is(err, ErrOptedOut) || err == nil && rec.spent(clock()) {
-		return nil, unlessConflict(c.commit(ctx, &rec, eraseUnlessOptedOut))
+		return nil, c.commit(ctx, &rec, eraseUnlessOptedOut)
 	}
 	if err == nil {
 		err = c.network.wait(ctx, rec.CheckedAt.IsZero() && rec.LastError == "")
@@ -71,7 +81,7 @@ func (c *Catalog) claim(ctx context.Context, site string) (*Record, error) {
 		})
 	}
 	if err != nil {
-		return nil, unlessConflict(err)
+		return nil, err
 	}
 	return &rec, nil
 }
@@ -98,7 +108,8 @@ func (c *Catalog) check(ctx context.Context, rec Record) (func(*Record), error) 
 		reason = Monitor
 	}
 	start := time.Now()
-	icon, check, err := c.lookup(ctx, rec.Site, reason, favicon.WithPrevious(rec.Icon))
+	var spoke bool
+	icon, check, err := c.lookup(ctx, rec.Site, reason, favicon.WithPrevious(rec.Icon), c.listen(&spoke))
 	if err != nil {
 		return putOff(0, nil), err
 	}
@@ -107,16 +118,20 @@ func (c *Catalog) check(ctx context.Context, rec Record) (func(*Record), error) 
 	case errors.Is(check.Err, favicon.ErrInvalidSite):
 		// The name was valid when it was stored, so it is our Policy that is wrong for it.
 		return putOff(time.Hour, check.Err), check.Err
-	case !errors.Is(check.Err, favicon.ErrUnreachable):
+	case check.Err == nil:
+		c.network.worked(rec.Site)
+		c.network.note(c.log, true)
+	case spoke || !errors.Is(check.Err, favicon.ErrUnreachable):
 		c.network.note(c.log, true)
 	default:
 		// The probes must end within the lease.
 		probeCtx, cancel := context.WithDeadline(ctx, rec.NextCheck.Add(-stopGrace))
 		defer cancel()
-		if err := c.confirmNetwork(probeCtx, rec, start); errors.Is(err, ErrPaused) {
+		if err := c.blame(probeCtx, rec, start); errors.Is(err, ErrPaused) {
 			check.Err = fmt.Errorf("%w: %w", err, check.Err)
 			c.report(check)
-			return putOff(pausedRetry, check.Err), err
+			c.network.remember(rec.Site)
+			return doubt(check.Err), err
 		} else if err != nil {
 			return putOff(0, nil), err
 		}
@@ -138,10 +153,10 @@ func putOff(wait time.Duration, why error) func(*Record) {
 
 // lookup visits a site that has not opted out. The error is not the site's,
 // which is in the Check: it means that ctx ended or that the store failed.
-func (c *Catalog) lookup(ctx context.Context, site string, reason Reason, extra favicon.Option) (*favicon.Icon, Check, error) {
+func (c *Catalog) lookup(ctx context.Context, site string, reason Reason, extra ...favicon.Option) (*favicon.Icon, Check, error) {
 	start := time.Now()
 	guarded, sentry := c.guard(ctx, site)
-	icon, err := favicon.Discover(guarded, site, c.options(site, reason, extra)...)
+	icon, err := favicon.Discover(guarded, site, c.options(site, reason, extra...)...)
 	check := Check{Site: site, Reason: reason, Duration: time.Since(start), Err: err}
 	if err != nil && ctx.Err() != nil {
 		return nil, check, ctx.Err()
@@ -151,7 +166,7 @@ func (c *Catalog) lookup(ctx context.Context, site string, reason Reason, extra 
 	return icon, check, sentry.failure
 }
 
-func (c *Catalog) options(site string, reason Reason, extra favicon.Option) []favicon.Option {
+func (c *Catalog) options(site string, reason Reason, extra ...favicon.Option) []favicon.Option {
 	policy := c.cfg.Policy
 	if keyIn(policy.Scope, site) != site {
 		policy.Scope = scopeOf(site)
@@ -159,7 +174,7 @@ func (c *Catalog) options(site string, reason Reason, extra favicon.Option) []fa
 	if c.cfg.UserAgent != nil {
 		policy.UserAgent = cmp.Or(c.cfg.UserAgent(reason), policy.UserAgent)
 	}
-	return []favicon.Option{favicon.WithPolicy(policy), favicon.WithClient(c.cfg.Client), extra}
+	return append([]favicon.Option{favicon.WithPolicy(policy), favicon.WithClient(c.cfg.Client)}, extra...)
 }
 
 func (c *Catalog) report(check Check) {

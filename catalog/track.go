@@ -1,8 +1,9 @@
 package catalog
 
 import (
+	"context"
 	"hash/maphash"
-	"math/bits"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,18 +14,15 @@ import (
 	"github.com/favicon/favicon"
 )
 
-const (
-	knownMinutes = 60 // then the store is asked again, to notice what other processes deleted
-	levels       = 6  // of candidates: seen 1, 2, 4, 8, 16 and 32 times or more
-)
+const knownMinutes = 60 // then the store is asked again, to notice what other processes deleted
 
 // Track notes a referrer, so that its site gets an icon. It never waits for the
 // store or the network, ignores what names no site, and allocates nothing for
 // a site that it knows. New sites are written in the background, whether or not
 // this process runs the refresher.
 //
-// Referrers are untrusted, so Track admits new sites at a bounded rate, those
-// seen most often first, and may drop others. Use Add for sites that must be kept.
+// Referrers are untrusted, so Track admits new sites at a bounded rate, which
+// is slow while they give no icons, and may drop others. Use Add for sites that must be kept.
 func (c *Catalog) Track(ref string) {
 	if ref == "" {
 		return
@@ -55,8 +53,12 @@ func (c *Catalog) Track(ref string) {
 	count, _ := seen.counts.get(siteHash)
 	count = count%valueMask + 1
 	seen.counts.set(siteHash, count)
-	if count&(count-1) == 0 {
-		t.push(strings.Clone(site), min(bits.Len32(count), levels)-1)
+	if level, exact := slices.BinarySearch(levels[:], count); exact || count&(count-1) == 0 {
+		site = strings.Clone(site)
+		t.candidates.push(site, min(level, len(levels)-1))
+		if count == 1 && !t.refusing {
+			t.candidates.pushEarly(site)
+		}
 	}
 }
 
@@ -88,12 +90,15 @@ type tracker struct {
 	reading atomic.Uint32      // of minute; 0 when it is stale
 	tables  func() *seenTables // made on first use
 
-	admissions, oneOffs *rate.Limiter
+	admissions *rate.Limiter
 
 	mu           sync.Mutex
-	candidates   [levels]stack
-	admitting    bool // admit is running or scheduled
-	refusing     bool // a bound has held a candidate back, and some still wait
+	candidates   candidates
+	credit       float64 // the slow tokens, as of creditAt
+	creditAt     time.Time
+	unaudited    []string           // admitted sites that may yet earn credit, earliest first
+	stop         context.CancelFunc // not nil while admit is running or scheduled
+	refusing     bool               // a bound has held a candidate back, and some still wait
 	lastProgress time.Time
 }
 
@@ -107,7 +112,7 @@ type seenTables struct {
 func (t *tracker) init() {
 	t.seed, t.start = maphash.MakeSeed(), time.Now()
 	t.admissions = rate.NewLimiter(admissionRate, admissionBurst)
-	t.oneOffs = rate.NewLimiter(oneOffRate, admissionBurst)
+	t.credit, t.creditAt = admissionBurst, t.start
 	t.tables = sync.OnceValue(func() *seenTables {
 		return &seenTables{refs: make(table, 1<<16), sites: make(table, 1<<17), counts: make(table, 1<<16)}
 	})

@@ -24,7 +24,7 @@ func TestTrackOnAReplicaThatOnlyServes(t *testing.T) {
 		for _, ref := range []string{"https://blog.example.com/a?b", "android-app://com.google.android.gm/", "", "http://10.0.0.1/", "android-app://x.y", "::"} {
 			w.Track(ref)
 		}
-		w.pass(2 * time.Second)
+		w.pass(4 * time.Second)
 		if !w.shows("example.com") || !w.shows("android-app://com.google.android.gm") || w.size() != 2 {
 			t.Errorf("%d records", w.size())
 		}
