@@ -44,10 +44,13 @@ func Open(ctx context.Context, name string) (*DB, error) {
 	case isURL || strings.Contains(name, "host=") || name == "" || name == ":memory:":
 		return nil, ErrDatabaseName
 	default:
-		err = db.openSQLite(name)
+		err = db.openSQLite(ctx, name)
 	}
 	if err == nil {
-		if db.Store, err = sqlstore.Open(ctx, db.sql, dialect); err != nil {
+		if db.Store, err = sqlstore.Open(ctx, db.sql, dialect); err == nil {
+			err = db.checkWritable(ctx)
+		}
+		if err != nil {
 			_ = db.Close()
 		}
 	}
@@ -57,7 +60,16 @@ func Open(ctx context.Context, name string) (*DB, error) {
 	return db, nil
 }
 
-func (db *DB) openSQLite(path string) error {
+// checkWritable makes a write that changes nothing, since a current schema is only read.
+func (db *DB) checkWritable(ctx context.Context) error {
+	_, err := db.sql.ExecContext(ctx, `DELETE FROM favicon_sites WHERE false`)
+	if err != nil && !strings.Contains(err.Error(), "database is locked") { // another process is writing
+		return fmt.Errorf("the database cannot be written: %w", err)
+	}
+	return nil
+}
+
+func (db *DB) openSQLite(ctx context.Context, path string) error {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return err
@@ -73,8 +85,18 @@ func (db *DB) openSQLite(path string) error {
 	}
 	dsn := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_pragma=busy_timeout(5000)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)",
+		RawQuery: "_pragma=busy_timeout(5000)",
 	}
+	// Switching to WAL changes the file, so the schema must be accepted first.
+	plain, err := sql.Open("sqlite", dsn.String())
+	if err != nil {
+		return err
+	}
+	_, err = sqlstore.Open(ctx, plain, sqlstore.SQLite)
+	if err := errors.Join(err, plain.Close()); err != nil {
+		return err
+	}
+	dsn.RawQuery += "&_pragma=journal_mode(wal)&_pragma=synchronous(normal)"
 	if db.sql, err = sql.Open("sqlite", dsn.String()); err != nil {
 		return err
 	}

@@ -18,6 +18,11 @@ const (
 	healthTimeout = 2 * time.Second
 	drainTimeout  = 5 * time.Second
 	indexEvery    = 5 * time.Second
+
+	// A database that is away or locked must not hold up the exit. What is left
+	// undone is covered by leases, as after a kill.
+	stopTimeout  = 3 * time.Second
+	closeTimeout = time.Second
 )
 
 // Service is a catalog with its refresher and its HTTP server.
@@ -59,15 +64,16 @@ func (s Service) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer db.Close()
+	defer waitAtMost(closeTimeout, func() { _ = db.Close() })
 	cat := catalog.New(db.Store, s.Catalog)
 	handler, err := s.Handler(cat, db)
 	if err != nil {
 		return err
 	}
 
-	var background sync.WaitGroup
-	defer background.Wait()
+	var background, draining sync.WaitGroup
+	defer waitAtMost(stopTimeout, background.Wait)
+	defer draining.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	stopped, err := db.startRefresher(ctx, cat, s.Workers, log)
@@ -93,7 +99,7 @@ func (s Service) run(ctx context.Context) error {
 		MaxHeaderBytes: 64 << 10,
 		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
-	background.Go(func() {
+	draining.Go(func() {
 		<-ctx.Done()
 		drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 		defer cancel()
@@ -108,6 +114,15 @@ func (s Service) run(ctx context.Context) error {
 		return err
 	}
 	return nil
+}
+
+func waitAtMost(limit time.Duration, do func()) {
+	ctx, done := context.WithTimeout(context.Background(), limit)
+	go func() {
+		defer done()
+		do()
+	}()
+	<-ctx.Done()
 }
 
 func (db *DB) health(w http.ResponseWriter, req *http.Request) {

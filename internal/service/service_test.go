@@ -1,7 +1,9 @@
 package service_test
 
 import (
+	"bytes"
 	"context"
+	"database/sql"
 	"errors"
 	"io"
 	"log/slog"
@@ -15,6 +17,7 @@ import (
 	"time"
 
 	"github.com/favicon/favicon/catalog"
+	"github.com/favicon/favicon/catalog/sqlstore"
 	"github.com/favicon/favicon/favicontest"
 	"github.com/favicon/favicon/internal/pgtest"
 	"github.com/favicon/favicon/internal/service"
@@ -125,5 +128,60 @@ func TestOpenNamesTheCause(t *testing.T) {
 	}
 	if after, _ := os.ReadFile(notes); string(after) != text {
 		t.Error("a file that is not a database was changed")
+	}
+}
+
+// sqliteFile returns a database with the catalog's schema, after statement.
+func sqliteFile(t *testing.T, statement string) string {
+	path := filepath.Join(t.TempDir(), "icons.db")
+	db, err := sql.Open("sqlite", path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = db.ExecContext(t.Context(), strings.Join(append(sqlstore.Migrations(sqlstore.SQLite), statement), ";"))
+	if err := errors.Join(err, db.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestNewerSchemaIsUntouched(t *testing.T) {
+	path := sqliteFile(t, "INSERT INTO favicon_schema VALUES (99)")
+	before, _ := os.ReadFile(path)
+	_, err := service.Open(t.Context(), path)
+	if after, _ := os.ReadFile(path); !errors.Is(err, sqlstore.ErrNewerSchema) || !bytes.Equal(before, after) {
+		t.Errorf("got %v, and the same file: %t", err, bytes.Equal(before, after))
+	}
+}
+
+func TestReadOnlyFileIsRefused(t *testing.T) {
+	path := sqliteFile(t, "PRAGMA journal_mode = wal")
+	// A write version above 2, at offset 18, makes a file read-only even for root.
+	data, _ := os.ReadFile(path)
+	data[18] = 3
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := service.Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), "readonly") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestStopsWhileTheRefresherIsStuck(t *testing.T) {
+	t.Parallel()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	err := service.Service{
+		DB: filepath.Join(t.TempDir(), "icons.db"), Listen: "127.0.0.1:0",
+		Catalog: catalog.Config{Client: favicontest.New(nil).Client(), OnCheck: func(catalog.Check) {
+			stop()
+			<-t.Context().Done()
+		}},
+		Handler: func(cat *catalog.Catalog, _ *service.DB) (http.Handler, error) {
+			return http.NotFoundHandler(), cat.Add(ctx, "a.com")
+		},
+	}.Run(ctx)
+	if err != nil {
+		t.Error(err)
 	}
 }
