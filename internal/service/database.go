@@ -74,9 +74,10 @@ func (db *DB) openSQLite(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	// SQLite's own error does not say why it cannot open a file. And the file
-	// shows who sends visitors, so only its owner should read it.
-	if info, err := os.Stat(path); err != nil || info.IsDir() {
+	// SQLite's own error does not say why it cannot open a file, and beside a
+	// read-only one it leaves read-only WAL files. And the file shows who sends
+	// visitors, so only its owner should read it.
+	if info, err := os.Stat(path); err != nil || info.IsDir() || info.Mode()&0o200 == 0 {
 		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 		if err != nil {
 			return err
