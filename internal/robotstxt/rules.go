@@ -41,7 +41,7 @@ func (v Verdict) String() string {
 // Parse returns the rules of the groups that name agent or, if none does, of those for *.
 // Of a file longer than MaxBytes, the whole lines before the limit count.
 func Parse(file []byte, agent string) Rules {
-	c := collector{agent: agent, patterns: make([]byte, 0, min(len(file), 2<<10)), rules: make([]rule, 0, 64)}
+	c := collector{agent: agent, patterns: make([]byte, 0, len(file)), rules: make([]rule, 0, len(file)/24)}
 	scan(file, c.add)
 	return Rules{string(c.patterns), slices.Clone(c.rules)} // copies, so that Size is all that they hold
 }

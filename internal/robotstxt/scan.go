@@ -2,6 +2,7 @@ package robotstxt
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -45,17 +46,41 @@ func Lines(file []byte) []Line {
 
 // scan calls visit with each user-agent line and rule of file, in order. It leaves out their Text.
 func scan(file []byte, visit func(Line)) {
-	text := decode(file)
-	normal := make([]byte, 0, len(text)+1)
-	numbers := make([]int32, 0, 128)
-	for p := range split(text) {
-		if len(p.directive) > 0 {
-			normal, numbers = appendDirective(normal, p.directive), append(numbers, int32(p.number))
+	var normal []byte // lines that await the parser
+	var numbers []int
+	parse := func() {
+		grobotstxt.Parse(string(normal), handler(func(n int, key Key, value string) {
+			visit(Line{Number: numbers[n-1], Key: key, Value: value})
+		}))
+		// An empty first line, since only the file's own may have part of a byte order mark.
+		normal, numbers = append(normal[:0], '\n'), append(numbers[:0], 0)
+	}
+	for p := range split(decode(file)) {
+		if key, value := plainRule(p.directive); key != Other {
+			if len(normal) != 1 {
+				parse()
+			}
+			visit(Line{Number: p.number, Key: key, Value: string(value)})
+		} else if len(p.directive) > 0 || p.number == 1 {
+			normal, numbers = appendDirective(normal, p.directive), append(numbers, p.number)
 		}
 	}
-	grobotstxt.Parse(string(normal), handler(func(n int, key Key, value string) {
-		visit(Line{Number: int(numbers[n-1]), Key: key, Value: value})
-	}))
+	parse()
+}
+
+// plainRule reads a rule that is spelled as nearly all are, several times faster than the parser. Any other line is Other.
+func plainRule(line []byte) (Key, []byte) {
+	key := Disallow
+	value, ok := bytes.CutPrefix(line, []byte("Disallow: /"))
+	if !ok {
+		key = Allow
+		value, ok = bytes.CutPrefix(line, []byte("Allow: /"))
+	}
+	const longest = 2000 // the parser cuts far longer lines short
+	if !ok || len(value) > longest || slices.ContainsFunc(value, func(c byte) bool { return c == '%' || c >= utf8.RuneSelf }) {
+		return Other, nil
+	}
+	return key, line[len(line)-len(value)-1:]
 }
 
 // appendDirective writes a line with its escapes in the one form that the parser does not corrupt.

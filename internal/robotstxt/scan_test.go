@@ -43,6 +43,7 @@ func FuzzLines(f *testing.F) {
 		"User-agent: *\nDisallow: /a%2fb*$\nAllow: /é/index.html # c\r\n",
 		"User-agent: Owl Disallow: /aAllow: /b Sitemap: https://example.com/\rdisallow /%",
 		"\xef\xbbuser agent :\u00a0*\n\v\nDisallow: /allow: \n:\n",
+		"Allow: /a b\n\xefUser-agent: *\nDisallow: /b\x00\nx\nDisallow: /",
 		utf16(f, unicode.LittleEndian, "User-agent: *\r\nDisallow: /ü"),
 	} {
 		f.Add([]byte(seed))
