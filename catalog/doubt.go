@@ -2,9 +2,7 @@ package catalog
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
-	"strings"
 	"time"
 )
 
@@ -15,10 +13,6 @@ const (
 	minDoubtRetry = 5 * time.Minute
 	maxDoubtRetry = 4 * time.Hour
 	maxRecalled   = 4096 // sites in doubt that a process remembers
-
-	// doubtPrefix and a time begin the LastError of a site in doubt, where all
-	// processes can read it. It is stored, so it never changes.
-	doubtPrefix = "not counted since "
 )
 
 // backoff returns the wait before the next try of what has failed for so
@@ -28,23 +22,15 @@ func backoff(failing, least time.Duration) time.Duration {
 	return (wait - rand.N(wait/2)).Truncate(time.Millisecond)
 }
 
-func doubtedSince(rec Record) (since time.Time, doubted bool) {
-	text, doubted := strings.CutPrefix(rec.LastError, doubtPrefix)
-	stamp, _, _ := strings.Cut(text, ": ")
-	since, err := time.Parse(time.RFC3339, stamp)
-	return since, doubted && err == nil
-}
-
 // doubt returns the edit for a failure that may be ours.
 func doubt(why error) func(*Record) {
 	return func(rec *Record) {
 		now := clock()
-		since, doubted := doubtedSince(*rec)
-		if !doubted {
-			since = now
+		if rec.DoubtedAt.IsZero() {
+			rec.DoubtedAt = now
 		}
-		rec.NextCheck = now.Add(backoff(now.Sub(since), minDoubtRetry))
-		rec.LastError = errorText(fmt.Errorf("%s%s: %w", doubtPrefix, since.Format(time.RFC3339Nano), why))
+		rec.NextCheck = now.Add(backoff(now.Sub(rec.DoubtedAt), minDoubtRetry))
+		rec.LastError = errorText(why)
 		if rec.Queue == QueueTracked && rec.State == Tracked {
 			rec.Queue = QueueRetry // out of the way of new sites
 		}
@@ -78,7 +64,7 @@ func (c *Catalog) recall(ctx context.Context) {
 	for _, site := range sites {
 		err := c.update(ctx, site, func(rec *Record) action {
 			// One that is due as soon as a lease ends may be claimed.
-			if _, doubted := doubtedSince(*rec); !doubted || time.Until(rec.NextCheck) <= c.timeout()+leaseMargin {
+			if rec.DoubtedAt.IsZero() || time.Until(rec.NextCheck) <= c.timeout()+leaseMargin {
 				return leave
 			}
 			rec.NextCheck = clock()

@@ -116,7 +116,7 @@ func (c *Catalog) blame(ctx context.Context, rec Record, start time.Time) error 
 	n.mu.Lock()
 	paused, lastDown, answered, confirmed, nextProbe := !n.pausedAt.IsZero(), n.lastDown, n.answered, n.confirmed, n.nextProbe
 	n.mu.Unlock()
-	since, doubted := doubtedSince(rec)
+	since, doubted := rec.DoubtedAt, !rec.DoubtedAt.IsZero()
 	switch {
 	case doubted && failed.Sub(since) > maxDoubt:
 		return nil

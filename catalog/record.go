@@ -51,6 +51,7 @@ type Record struct {
 	History   History
 	LastError string    // why the last check failed; empty if it did not
 	CheckedAt time.Time // zero before the first check
+	DoubtedAt time.Time // since when its failures have not counted, as they may be ours; zero if they do
 
 	Queue     Queue
 	NextCheck time.Time // zero if Queue is empty

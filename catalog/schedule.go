@@ -84,7 +84,7 @@ func (s Schedule) apply(rec *Record, icon *favicon.Icon, err error, now time.Tim
 	}
 
 	wait := max(verdict.Wait, time.Second)
-	rec.CheckedAt = now
+	rec.CheckedAt, rec.DoubtedAt = now, time.Time{}
 	// At least 0.5% early, so that the delay of polling does not make it late.
 	rec.NextCheck = now.Add(wait - wait/200 - rand.N(wait/200*8)).Truncate(time.Millisecond)
 }

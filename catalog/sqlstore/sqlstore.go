@@ -69,9 +69,9 @@ func Open(ctx context.Context, db *sql.DB, dialect Dialect) (*Store, error) {
 
 // The columns that hold a record, but for its site, in the order of values and Get.
 const (
-	recordColumns = `domain, version, state, queue, next_check, checked_at, successes, failures, streak, hidden, shown, last_error,
-		icon_url, icon_source, icon_format, icon_width, icon_height, icon_etag, icon_last_modified, icon_data`
-	recordWidth = 20
+	recordColumns = `domain, version, state, queue, next_check, checked_at, doubted_at, successes, failures, streak, hidden, shown,
+		last_error, icon_url, icon_source, icon_format, icon_width, icon_height, icon_etag, icon_last_modified, icon_data`
+	recordWidth = 21
 
 	getSQL      = `SELECT ` + recordColumns + ` FROM favicon_sites WHERE site = $1`
 	deleteSQL   = `DELETE FROM favicon_sites WHERE site = $1 AND version = $2 RETURNING id, searchable`
@@ -116,7 +116,7 @@ func values(rec catalog.Record, last int64) []any {
 		}
 	}
 	return []any{
-		rec.Domain, rec.Version, string(rec.State), string(rec.Queue), millis(rec.NextCheck), millis(rec.CheckedAt),
+		rec.Domain, rec.Version, string(rec.State), string(rec.Queue), millis(rec.NextCheck), millis(rec.CheckedAt), millis(rec.DoubtedAt),
 		int64(rec.History.Successes), int64(rec.History.Failures), int64(rec.History.Streak), rec.Hidden, rec.Shown(), rec.LastError,
 		icon.URL, string(icon.Source), string(icon.Format), int64(icon.Width), int64(icon.Height), icon.ETag, icon.LastModified, data,
 		rec.Site, last,
@@ -142,13 +142,13 @@ func (s *Store) Get(ctx context.Context, site string) (catalog.Record, error) {
 	recs, err := read(ctx, s, getSQL, []any{site}, func(rows *sql.Rows) (catalog.Record, error) {
 		rec := catalog.Record{Site: site}
 		var icon favicon.Icon
-		var nextCheck, checkedAt sql.NullInt64
+		var nextCheck, checkedAt, doubtedAt sql.NullInt64
 		var shown bool
 		err := rows.Scan(
-			&rec.Domain, &rec.Version, (*string)(&rec.State), (*string)(&rec.Queue), &nextCheck, &checkedAt,
+			&rec.Domain, &rec.Version, (*string)(&rec.State), (*string)(&rec.Queue), &nextCheck, &checkedAt, &doubtedAt,
 			&rec.History.Successes, &rec.History.Failures, &rec.History.Streak, &rec.Hidden, &shown, &rec.LastError,
 			&icon.URL, (*string)(&icon.Source), (*string)(&icon.Format), &icon.Width, &icon.Height, &icon.ETag, &icon.LastModified, &icon.Data)
-		rec.NextCheck, rec.CheckedAt = timeOf(nextCheck), timeOf(checkedAt)
+		rec.NextCheck, rec.CheckedAt, rec.DoubtedAt = timeOf(nextCheck), timeOf(checkedAt), timeOf(doubtedAt)
 		if shown || icon.Data != nil {
 			rec.Icon = &icon
 		}

@@ -163,7 +163,8 @@ func TestOpensVersion1(t *testing.T) {
 				Data: []byte("GIF\x00"), ETag: `"e"`, LastModified: "Fri, 01 Jan 2027 00:00:00 GMT",
 			},
 			History: catalog.History{Successes: 3, Failures: 2, Streak: 1}, LastError: "status 503",
-			CheckedAt: time.UnixMilli(1798761600000).UTC(), Queue: catalog.QueueRetry, NextCheck: time.UnixMilli(1798848000000).UTC(),
+			CheckedAt: time.UnixMilli(1798761600000).UTC(), DoubtedAt: time.UnixMilli(1798765200000).UTC(),
+			Queue: catalog.QueueRetry, NextCheck: time.UnixMilli(1798848000000).UTC(),
 		}
 		if got := must(store.Get(ctx, want.Site)); !reflect.DeepEqual(got, want) {
 			t.Errorf("got  %+v\nwant %+v", got, want)

@@ -58,7 +58,7 @@ func full() catalog.Record {
 			Width: 32, Height: 16, Data: data, ETag: `W/"x"`, LastModified: "Sat, 02 Jan 2027 07:00:00 GMT",
 		},
 		Hidden: true, History: catalog.History{Successes: 7, Failures: 3, Streak: 2}, LastError: `"; DROP TABLE 站 \`,
-		CheckedAt: noon, Queue: catalog.QueueRetry, NextCheck: noon.Add(time.Hour),
+		CheckedAt: noon, DoubtedAt: noon.Add(time.Minute), Queue: catalog.QueueRetry, NextCheck: noon.Add(time.Hour),
 	}
 }
 
@@ -78,7 +78,7 @@ func (t tester) holds(want catalog.Record) {
 	t.Helper()
 	got, err := t.store.Get(t.ctx, want.Site)
 	t.expect("Get", err, nil)
-	got.CheckedAt, got.NextCheck = got.CheckedAt.UTC(), got.NextCheck.UTC()
+	got.CheckedAt, got.DoubtedAt, got.NextCheck = got.CheckedAt.UTC(), got.DoubtedAt.UTC(), got.NextCheck.UTC()
 	if !reflect.DeepEqual(got, want) {
 		t.Fatalf("Get:\n got %.80v, icon %.80s\nwant %.80v, icon %.80s", got, fmt.Sprint(got.Icon), want, fmt.Sprint(want.Icon))
 	}

@@ -16,8 +16,6 @@ import (
 	"github.com/favicon/favicon/internal/terminal"
 )
 
-func init() { commands = append(commands, newBulkCommand) }
-
 const defaultBulkWorkers = 64
 
 var separators = map[string]rune{

@@ -14,8 +14,6 @@ import (
 	"github.com/favicon/favicon/internal/terminal"
 )
 
-func init() { commands = append(commands, newGetCommand) }
-
 type getFlags struct {
 	policy        *policyFlags
 	json, explain bool

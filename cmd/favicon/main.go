@@ -33,8 +33,6 @@ func (e exitError) Unwrap() error { return e.err }
 // badInput marks err as the user's to mend.
 func badInput(err error) error { return exitError{exitBadInput, err} }
 
-var commands []func() *cobra.Command
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
@@ -54,9 +52,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		started = err == nil
 		return err
 	}
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(newGetCommand(), newServeCommand(), newBulkCommand(), newSurveyCommand(), newSurfCommand(), newRobotsCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -17,8 +17,6 @@ import (
 	"github.com/favicon/favicon/robotsmerge"
 )
 
-func init() { commands = append(commands, newRobotsCommand) }
-
 func newRobotsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "robots",

@@ -13,8 +13,6 @@ import (
 	"github.com/favicon/favicon/internal/service"
 )
 
-func init() { commands = append(commands, newServeCommand) }
-
 var fallbacks = map[string]catalog.Fallback{"globe": catalog.FallbackGlobe, "letter": catalog.FallbackLetter, "404": catalog.FallbackNone}
 
 func newServeCommand() *cobra.Command {

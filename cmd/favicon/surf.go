@@ -16,8 +16,6 @@ import (
 	"github.com/favicon/favicon/internal/service"
 )
 
-func init() { commands = append(commands, newSurfCommand) }
-
 type surfFlags struct {
 	service   *serviceFlags
 	policy    *policyFlags

@@ -13,8 +13,6 @@ import (
 	"github.com/favicon/favicon/survey"
 )
 
-func init() { commands = append(commands, newSurveyCommand) }
-
 func newSurveyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "survey",

@@ -7,6 +7,7 @@ CREATE TABLE favicon_sites (
 	queue              TEXT    NOT NULL,
 	next_check         INTEGER,          -- Unix milliseconds
 	checked_at         INTEGER,          -- Unix milliseconds
+	doubted_at         INTEGER,          -- Unix milliseconds
 	successes          INTEGER NOT NULL,
 	failures           INTEGER NOT NULL,
 	streak             INTEGER NOT NULL,
@@ -42,9 +43,9 @@ CREATE TABLE favicon_schema (version INTEGER PRIMARY KEY);
 INSERT INTO favicon_schema VALUES (1);
 
 INSERT INTO favicon_sites VALUES
-	(101, 'www.a.io', 'a.io', 7, 'added', 'retry', 1798848000000, 1798761600000, 3, 2, 1, FALSE, TRUE, TRUE, 5, 'status 503',
+	(101, 'www.a.io', 'a.io', 7, 'added', 'retry', 1798848000000, 1798761600000, 1798765200000, 3, 2, 1, FALSE, TRUE, TRUE, 5, 'status 503',
 	 'https://a.io/i.gif', 'link', 'image/gif', 32, 16, '"e"', 'Fri, 01 Jan 2027 00:00:00 GMT', x'47494600'),
-	(102, 'b.io', '', 8, 'opted-out', '', NULL, NULL, 0, 0, 0, FALSE, FALSE, FALSE, 6, '', '', '', '', 0, 0, '', '', NULL);
+	(102, 'b.io', '', 8, 'opted-out', '', NULL, NULL, NULL, 0, 0, 0, FALSE, FALSE, FALSE, 6, '', '', '', '', 0, 0, '', '', NULL);
 INSERT INTO favicon_suffixes VALUES
 	(x'7777772e612e696f', 101),
 	(x'77772e612e696f', 101),

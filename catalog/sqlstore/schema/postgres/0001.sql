@@ -7,6 +7,7 @@ CREATE TABLE favicon_sites (
 	queue              TEXT    COLLATE "C" NOT NULL,
 	next_check         BIGINT,           -- Unix milliseconds
 	checked_at         BIGINT,           -- Unix milliseconds
+	doubted_at         BIGINT,           -- Unix milliseconds
 	successes          INTEGER NOT NULL,
 	failures           INTEGER NOT NULL,
 	streak             INTEGER NOT NULL,

@@ -7,6 +7,7 @@ CREATE TABLE favicon_sites (
 	queue              TEXT    NOT NULL,
 	next_check         INTEGER,          -- Unix milliseconds
 	checked_at         INTEGER,          -- Unix milliseconds
+	doubted_at         INTEGER,          -- Unix milliseconds
 	successes          INTEGER NOT NULL,
 	failures           INTEGER NOT NULL,
 	streak             INTEGER NOT NULL,
