@@ -81,5 +81,8 @@ var clients = map[string]func() *http.Client{
 	"default": func() *http.Client { return nil },
 	"plain":   func() *http.Client { return &http.Client{} },
 	"own":     func() *http.Client { return &http.Client{Transport: &http.Transport{}} },
+	"tuned": func() *http.Client { // as docs/limits.md advises
+		return &http.Client{Transport: &http.Transport{ForceAttemptHTTP2: true, HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: 128 << 10}}}
+	},
 	"wrapped": func() *http.Client { return &http.Client{Transport: wrapped{&http.Transport{}}} },
 }

@@ -3,7 +3,6 @@ package favicon_test
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -11,11 +10,13 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -38,8 +39,10 @@ func BenchmarkWorstFiles(b *testing.B) {
 	list, _ := bufio.NewReader(stdout).ReadString('\n')
 	for _, site := range slices.Sorted(strings.FieldsSeq(list)) {
 		name, port, _ := strings.Cut(site, ":")
-		for _, client := range []string{"default", "plain"} {
+		for _, client := range []string{"default", "tuned", "plain"} {
 			b.Run(name+"/"+client, func(b *testing.B) {
+				time.Sleep(time.Second) // for the last run's abandoned decodes
+				runtime.GC()            // a pool outlives one collection
 				debug.FreeOSMemory()
 				if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil { // resets the peak
 					b.Skip(err)
@@ -55,19 +58,26 @@ func BenchmarkWorstFiles(b *testing.B) {
 	}
 }
 
+const together = 256
+
 func lookUpTogether(b *testing.B, server *loopbackServer, client *http.Client) {
-	policy := favicon.Policy{Scope: favicon.ScopeHost, AllowPrivate: true, Timeout: 45 * time.Second}
+	// Two cores take minutes over 256 of the costliest icons. Once all have arrived, the rest only queue.
+	ctx, cancel := context.WithCancel(b.Context())
+	defer cancel()
+	var pagesRead atomic.Int64
+	trace := favicon.WithTrace(func(step favicon.Step) {
+		if step.Kind == favicon.StepPage && step.Err == nil && pagesRead.Add(1) == together {
+			time.AfterFunc(5*time.Second, cancel)
+		}
+	})
+	policy := favicon.WithPolicy(favicon.Policy{Scope: favicon.ScopeHost, AllowPrivate: true, Timeout: 5 * time.Minute})
 	var lookups sync.WaitGroup
-	for n := range 256 {
-		lookups.Go(func() {
-			// Two cores cannot decode 256 of the costliest icons in time, so some lookups end unreachable.
-			_, err := favicon.Discover(context.Background(), server.site(n), favicon.WithClient(client), favicon.WithPolicy(policy))
-			if err != nil && !strings.Contains(err.Error(), "/icon: ") && !errors.Is(err, favicon.ErrFormat) {
-				b.Errorf("the lookup did not reach the icon: %v", err)
-			}
-		})
+	for n := range together {
+		lookups.Go(func() { _, _ = favicon.Discover(ctx, server.site(n), favicon.WithClient(client), policy, trace) })
 	}
-	lookups.Wait()
+	if lookups.Wait(); pagesRead.Load() != together {
+		b.Errorf("only %d lookups got as far as the icon", pagesRead.Load())
+	}
 }
 
 const serveWorstVariable = "FAVICON_TEST_SERVE_WORST"

@@ -64,7 +64,7 @@ func BenchmarkCheck(b *testing.B) {
 	})
 }
 
-// BenchmarkStandardPNG is the yardstick for the others: image/png decoding png512, and no more.
+// BenchmarkStandardPNG is the baseline for the others: image/png decoding png512, and no more.
 func BenchmarkStandardPNG(b *testing.B) {
 	data := encodePNG(b, logo(512))
 	b.ReportAllocs()
