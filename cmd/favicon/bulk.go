@@ -64,8 +64,8 @@ func (f *bulkFlags) run(cmd *cobra.Command, args []string) error {
 	if opts.Separator, err = choose("separator", f.separator, separators); err != nil {
 		return badInput(fmt.Errorf("--separator %q is not one of comma, semicolon, tab, bar, space, none", f.separator))
 	}
-	if f.workers < 1 || f.workers > 10_000 {
-		return badInput(errors.New("--workers must be from 1 to 10000"))
+	if err := checkWorkers(f.workers); err != nil {
+		return err
 	}
 	in, err := openInput(cmd, args[0])
 	if err != nil {

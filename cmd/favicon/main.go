@@ -33,6 +33,13 @@ func (e exitError) Unwrap() error { return e.err }
 // badInput marks err as the user's to mend.
 func badInput(err error) error { return exitError{exitBadInput, err} }
 
+func checkWorkers(workers int) error {
+	if workers < 1 || workers > 10_000 {
+		return badInput(errors.New("--workers must be from 1 to 10000"))
+	}
+	return nil
+}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills

@@ -68,8 +68,8 @@ func (f *serviceFlags) run(s service.Service, path string) error {
 	if _, _, err := net.SplitHostPort(f.listen); err != nil {
 		return badInput(fmt.Errorf("--listen %q is not a host and port, such as 127.0.0.1:8080 or :8080", f.listen))
 	}
-	if f.workers < 1 || f.workers > 10_000 {
-		return badInput(errors.New("--workers must be from 1 to 10000"))
+	if err := checkWorkers(f.workers); err != nil {
+		return err
 	}
 	log := slog.New(slog.NewTextHandler(f.cmd.ErrOrStderr(), nil))
 	s.Listen, s.DB, s.Workers, s.Catalog.Logger = f.listen, f.db, f.workers, log
