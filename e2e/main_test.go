@@ -15,7 +15,7 @@ import (
 
 var screenshots = flag.String("screenshots", "", "a `directory` in which to save each page, at both widths, light and dark")
 
-// start builds and runs one of the root module's programs on a free port, and returns its origin.
+// start builds and runs one of the workspace's programs on a free port, and returns its origin.
 func start(t *testing.T, pkg string, args ...string) string {
 	t.Helper()
 	program := filepath.Join(t.TempDir(), "program.exe")

@@ -11,9 +11,9 @@ import (
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
-	"github.com/favicon/favicon/internal/bulk"
-	"github.com/favicon/favicon/internal/sitelist"
-	"github.com/favicon/favicon/internal/terminal"
+	"github.com/favicon/favicon/cmd/favicon/internal/bulk"
+	"github.com/favicon/favicon/cmd/favicon/internal/sitelist"
+	"github.com/favicon/favicon/cmd/favicon/internal/terminal"
 )
 
 const defaultBulkWorkers = 64

@@ -20,9 +20,9 @@ import (
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
+	"github.com/favicon/favicon/cmd/favicon/internal/service"
 	"github.com/favicon/favicon/favicontest"
 	"github.com/favicon/favicon/internal/imagetest"
-	"github.com/favicon/favicon/internal/service"
 )
 
 // A bulkWeb has a site with an icon at /a, /b and so on, and one without at /none.

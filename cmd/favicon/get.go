@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/favicon/favicon"
-	"github.com/favicon/favicon/internal/terminal"
+	"github.com/favicon/favicon/cmd/favicon/internal/terminal"
 )
 
 type getFlags struct {

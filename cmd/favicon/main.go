@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/favicon/favicon/internal/terminal"
+	"github.com/favicon/favicon/cmd/favicon/internal/terminal"
 )
 
 const (

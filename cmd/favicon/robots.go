@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/favicon/favicon"
+	"github.com/favicon/favicon/cmd/favicon/internal/terminal"
 	"github.com/favicon/favicon/internal/page"
-	"github.com/favicon/favicon/internal/terminal"
 	"github.com/favicon/favicon/internal/wire"
 	"github.com/favicon/favicon/robotsmerge"
 )

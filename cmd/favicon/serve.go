@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/favicon/favicon/catalog"
-	"github.com/favicon/favicon/internal/service"
+	"github.com/favicon/favicon/cmd/favicon/internal/service"
 )
 
 var fallbacks = map[string]catalog.Fallback{"globe": catalog.FallbackGlobe, "letter": catalog.FallbackLetter, "404": catalog.FallbackNone}

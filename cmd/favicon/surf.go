@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/favicon/favicon/catalog"
-	"github.com/favicon/favicon/internal/gallery"
-	"github.com/favicon/favicon/internal/service"
+	"github.com/favicon/favicon/cmd/favicon/internal/gallery"
+	"github.com/favicon/favicon/cmd/favicon/internal/service"
 )
 
 type surfFlags struct {

@@ -16,8 +16,8 @@ import (
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
+	"github.com/favicon/favicon/cmd/favicon/internal/service"
 	"github.com/favicon/favicon/favicontest"
-	"github.com/favicon/favicon/internal/service"
 )
 
 func runWithInput(t testing.TB, stdin string, args ...string) (status int, stdout, stderr string) {

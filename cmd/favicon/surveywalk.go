@@ -13,8 +13,8 @@ import (
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
-	"github.com/favicon/favicon/internal/service"
-	"github.com/favicon/favicon/internal/sitelist"
+	"github.com/favicon/favicon/cmd/favicon/internal/service"
+	"github.com/favicon/favicon/cmd/favicon/internal/sitelist"
 	"github.com/favicon/favicon/survey"
 )
 

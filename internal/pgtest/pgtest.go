@@ -2,36 +2,34 @@
 package pgtest
 
 import (
-	"context"
 	"crypto/rand"
+	"database/sql"
 	"net/url"
 	"os"
 	"strings"
 	"testing"
-
-	"github.com/jackc/pgx/v5"
 )
 
 // URL returns the address of an empty schema, which is dropped when the test
-// ends. It skips the test if there is no server.
+// ends. It skips the test if there is no server. The test's own module brings the
+// driver, github.com/jackc/pgx/v5/stdlib, so that the library's does not.
 func URL(t testing.TB) string {
 	t.Helper()
 	server := os.Getenv("FAVICON_TEST_POSTGRES")
 	if server == "" {
-		t.Skip("needs PostgreSQL: run `scripts/with-postgres go test ./...`, or set FAVICON_TEST_POSTGRES to a postgres:// URL")
+		t.Skip("needs PostgreSQL: run `scripts/with-postgres go test work`, or set FAVICON_TEST_POSTGRES to a postgres:// URL")
 	}
 	address, err := url.Parse(server)
 	if err != nil {
 		t.Fatal("FAVICON_TEST_POSTGRES is not a URL")
 	}
 	exec := func(statement string) {
-		ctx := context.Background()
-		conn, err := pgx.Connect(ctx, server)
+		db, err := sql.Open("pgx", server)
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer conn.Close(ctx)
-		if _, err := conn.Exec(ctx, statement); err != nil {
+		defer db.Close()
+		if _, err := db.Exec(statement); err != nil {
 			t.Fatal(err)
 		}
 	}

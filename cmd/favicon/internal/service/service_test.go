@@ -18,9 +18,9 @@ import (
 
 	"github.com/favicon/favicon/catalog"
 	"github.com/favicon/favicon/catalog/sqlstore"
+	"github.com/favicon/favicon/cmd/favicon/internal/service"
 	"github.com/favicon/favicon/favicontest"
 	"github.com/favicon/favicon/internal/pgtest"
-	"github.com/favicon/favicon/internal/service"
 )
 
 func get(t *testing.T, address string) int {

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/favicon/favicon/cmd/favicon/internal/gallery"
 	"github.com/favicon/favicon/favicontest"
-	"github.com/favicon/favicon/internal/gallery"
 )
 
 var proof = favicontest.Text("remove please\n")

@@ -14,10 +14,10 @@ import (
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
+	"github.com/favicon/favicon/cmd/favicon/internal/gallery"
+	"github.com/favicon/favicon/cmd/favicon/internal/service"
 	"github.com/favicon/favicon/favicontest"
-	"github.com/favicon/favicon/internal/gallery"
 	"github.com/favicon/favicon/internal/imagetest"
-	"github.com/favicon/favicon/internal/service"
 )
 
 // An index is a gallery on an in-memory web.

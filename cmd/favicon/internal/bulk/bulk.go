@@ -15,9 +15,9 @@ import (
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
-	"github.com/favicon/favicon/internal/icondir"
-	"github.com/favicon/favicon/internal/journal"
-	"github.com/favicon/favicon/internal/sitelist"
+	"github.com/favicon/favicon/cmd/favicon/internal/icondir"
+	"github.com/favicon/favicon/cmd/favicon/internal/journal"
+	"github.com/favicon/favicon/cmd/favicon/internal/sitelist"
 )
 
 // An InputError means that the list or the directory for icons cannot be used.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
-	"github.com/favicon/favicon/internal/icondir"
+	"github.com/favicon/favicon/cmd/favicon/internal/icondir"
 )
 
 // finish looks a site up. The icon is stored before the journal says so, and the journal before the output.

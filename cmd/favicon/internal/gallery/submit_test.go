@@ -16,8 +16,8 @@ import (
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
+	"github.com/favicon/favicon/cmd/favicon/internal/gallery"
 	"github.com/favicon/favicon/favicontest"
-	"github.com/favicon/favicon/internal/gallery"
 	"github.com/favicon/favicon/internal/imagetest"
 )
 

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/favicon/favicon/cmd/favicon/internal/gallery"
 	"github.com/favicon/favicon/favicontest"
-	"github.com/favicon/favicon/internal/gallery"
 )
 
 func TestCrossSitePostsAreRefused(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/favicon/favicon/internal/icondir"
-	"github.com/favicon/favicon/internal/journal"
+	"github.com/favicon/favicon/cmd/favicon/internal/icondir"
+	"github.com/favicon/favicon/cmd/favicon/internal/journal"
 )
 
 // journalsInOut is where --out DIR keeps unfinished runs. No icon's name starts with a dot.

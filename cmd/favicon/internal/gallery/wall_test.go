@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/favicon/favicon"
+	"github.com/favicon/favicon/cmd/favicon/internal/gallery"
 	"github.com/favicon/favicon/favicontest"
-	"github.com/favicon/favicon/internal/gallery"
 )
 
 func TestPagingAndSearch(t *testing.T) {

@@ -19,8 +19,8 @@ import (
 	"time"
 
 	"github.com/favicon/favicon/catalog/sqlstore"
+	"github.com/favicon/favicon/cmd/favicon/internal/service"
 	"github.com/favicon/favicon/internal/imagetest"
-	"github.com/favicon/favicon/internal/service"
 )
 
 var (
