@@ -56,7 +56,7 @@ func (d *discovery) readPage(u *url.URL) (*declarations, *url.URL) {
 	}
 	declared, err := d.scan(resp, at)
 	if declared != nil {
-		d.sawPage = true
+		d.sawPage, d.Hooks.Report.Page = true, at
 		d.report(StepPage, at, resp.StatusCode, declared.icons)
 	}
 	if err != nil {

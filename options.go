@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/favicon/favicon/internal/bot"
+	"github.com/favicon/favicon/internal/hook"
 	"github.com/favicon/favicon/internal/imaging"
 	"github.com/favicon/favicon/internal/robotstxt"
 )
@@ -133,6 +134,7 @@ func (p *Policy) uses(source Source) bool    { return slices.Contains(p.Sources,
 type Option func(*options)
 
 type options struct {
+	hook.Slot
 	client   *http.Client
 	policy   Policy
 	previous *Icon

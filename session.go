@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"github.com/favicon/favicon/internal/hook"
 	"github.com/favicon/favicon/internal/page"
 	"github.com/favicon/favicon/internal/wire"
 )
@@ -74,6 +75,9 @@ func newSession(ctx context.Context, opts []Option) (*session, error) {
 	s := &session{origins: map[origin]*originState{}, askedIcons: map[string]bool{}}
 	for _, opt := range opts {
 		opt(&s.options)
+	}
+	if s.Hooks == nil {
+		s.Hooks = new(hook.Hooks)
 	}
 	var err error
 	if s.policy, err = s.policy.withDefaults(); err != nil {
@@ -208,6 +212,11 @@ func (s *session) send(req *http.Request) (*wire.Response, error) {
 	if state.dead != nil {
 		return nil, state.dead
 	}
+	if s.Hooks.Veto != nil {
+		if err := s.Hooks.Veto(req.URL); err != nil {
+			return nil, err
+		}
+	}
 	if s.open != nil {
 		if s.openOrigin == o {
 			s.open.Drain()
@@ -222,6 +231,9 @@ func (s *session) send(req *http.Request) (*wire.Response, error) {
 	}
 	s.open, s.openOrigin = resp, o
 	state.answered = true
+	if s.Hooks.Report.FirstAnswer == nil {
+		s.Hooks.Report.FirstAnswer = req.URL
+	}
 	state.opened = state.opened || resp.NewConn()
 	state.leftOpen = (state.leftOpen || resp.NewConn()) && !req.Close
 	s.keepCookies(req.URL, resp.Response)
