@@ -7,8 +7,7 @@ import (
 	"net/url"
 	"strings"
 
-	"golang.org/x/image/draw"
-
+	"github.com/favicon/favicon/internal/imaging"
 	"github.com/favicon/favicon/internal/netguard"
 	"github.com/favicon/favicon/internal/placeholder"
 )
@@ -89,7 +88,7 @@ func (h *handler) loadFallback(key fallbackKey) (*picture, error) {
 	var img image.Image
 	switch key.kind {
 	case "picture":
-		img = fit(h.opts.Picture, key.size)
+		img = imaging.Fit(h.opts.Picture, key.size)
 	case "letter":
 		img = key.monogram.Image(key.size)
 	default:
@@ -100,13 +99,4 @@ func (h *handler) loadFallback(key fallbackKey) (*picture, error) {
 		h.fallbacks.put(key, p, p.bytes())
 	}
 	return p, err
-}
-
-// fit scales img so that its longer edge is size.
-func fit(img image.Image, size int) image.Image {
-	bounds := img.Bounds()
-	edge := max(bounds.Dx(), bounds.Dy(), 1)
-	scaled := image.NewRGBA(image.Rect(0, 0, max(bounds.Dx()*size/edge, 1), max(bounds.Dy()*size/edge, 1)))
-	draw.CatmullRom.Scale(scaled, scaled.Rect, img, bounds, draw.Src, nil)
-	return scaled
 }

@@ -26,20 +26,18 @@ var costliest = sync.OnceValue(func() map[string][]byte {
 		return ICOOfFrames(frames...)
 	}
 	return map[string][]byte{
-		"16-bit interlaced PNG":            PNGOfChunks(PNGHeader(maxEdge, maxEdge, 16, gray, 1), PNGChunk("tRNS", []byte{0, 1}), interlaced(2)),
-		"refused blank PNG":                PNGOfChunks(PNGHeader(maxEdge, maxEdge, 16, grayAlpha, 1), interlaced(4)),
-		"GIF":                              GIF(maxEdge, "costly"),
-		"lossless WebP":                    flatWebP(),
-		"refused WebP of many codes":       manyCodesWebP(256),
-		"refused large WebP of many codes": manyCodesWebP(maxEdge),
-		"progressive JPEG":                 progressiveJPEG(maxEdge, []byte{0x22, 0x11, 0x11}, 3),
-		"progressive CMYK JPEG":            progressiveJPEG(2304, []byte{0x11, 0x11, 0x11, 0x11}, 4),
-		"many-scan JPEG":                   progressiveJPEG(maxEdge, []byte{0x11}, 16),
-		"refused progressive CMYK JPEG":    progressiveJPEG(maxEdge, []byte{0x11, 0x11, 0x11, 0x11}, 4),
-		"refused many-scan JPEG":           progressiveJPEG(maxEdge, []byte{0x11}, 2500),
-		"run-length BMP":                   sparseBMP(),
-		"many-frame ICO":                   repeated(Bomb(maxEdge)),
-		"refused ICO of blank frames":      repeated(blankBits),
+		"16-bit interlaced PNG":       PNGOfChunks(PNGHeader(maxEdge, maxEdge, 16, gray, 1), PNGChunk("tRNS", []byte{0, 1}), interlaced(2)),
+		"refused blank PNG":           PNGOfChunks(PNGHeader(maxEdge, maxEdge, 16, grayAlpha, 1), interlaced(4)),
+		"GIF":                         GIF(maxEdge, "costly"),
+		"lossless WebP":               flatWebP(2048),
+		"decoded lossless WebP":       flatWebP(304),
+		"WebP of many codes":          manyCodesWebP(),
+		"progressive JPEG":            progressiveJPEG(2048, []byte{0x11, 0x11, 0x11, 0x11}, 64),
+		"decoded many-scan JPEG":      progressiveJPEG(392, []byte{0x11}, 100),
+		"refused many-scan JPEG":      progressiveJPEG(2048, []byte{0x11}, 2500),
+		"run-length BMP":              sparseBMP(),
+		"many-frame ICO":              repeated(Bomb(maxEdge)),
+		"refused ICO of blank frames": repeated(blankBits),
 		"deep SVG": slices.Concat([]byte(`<svg xmlns="http://www.w3.org/2000/svg">`),
 			bytes.Repeat([]byte("<g>"), 14000), bytes.Repeat([]byte("</g>"), 14000), []byte("</svg>")),
 	}
@@ -53,8 +51,8 @@ func (w *bitWriter) solid() {
 }
 
 // flatWebP has a palette of 16 colours, so that a decoder holds the packed pixels beside the whole ones.
-func flatWebP() []byte {
-	w := losslessHeader(maxEdge)
+func flatWebP(size int) []byte {
+	w := losslessHeader(size)
 	w.write(15<<3|0b111, 11) // a colour-indexing transform
 	w.write(0, 1)            // with no colour cache
 	w.solid()
@@ -64,13 +62,13 @@ func flatWebP() []byte {
 }
 
 // manyCodesWebP has as many groups of codes as decoders accept, and each is built into large trees.
-// Its 64 x 64 tiles use the groups in turn. Size is a power of two from 256 up.
-func manyCodesWebP(size int) []byte {
+// Its 64 x 64 tiles use the groups in turn.
+func manyCodesWebP() []byte {
 	const groups, tiles = 2600, 64
-	w := losslessHeader(size)
-	w.write(0, 1)                                             // no transform
-	w.write(11<<1|1, 5)                                       // the largest colour cache
-	w.write((bits.TrailingZeros(uint(size/tiles))-2)<<1|1, 5) // the tiles' size; their image has no colour cache
+	w := losslessHeader(4 * tiles)
+	w.write(0, 1)       // no transform
+	w.write(11<<1|1, 5) // the largest colour cache
+	w.write(1, 5)       // the smallest tiles; their image has no colour cache
 	w.evenCode(8, 11)
 	w.evenCode(8, 11)
 	for range 3 {

@@ -43,7 +43,7 @@ func readBMP(data []byte) frame {
 	if err := b.readHeader(data[bmpFileHeaderLen:], int64(le.Uint32(data[10:]))-bmpFileHeaderLen); err != nil {
 		return frame{err: err}
 	}
-	return b.frame()
+	return frame{width: b.width, height: b.height, draw: b.draw}
 }
 
 // readICOBitmap reads a frame. If the file holds all the bytes that the directory promised, a missing
@@ -53,19 +53,7 @@ func readICOBitmap(data []byte, allThere bool) frame {
 	if err := b.readHeader(data, 0); err != nil {
 		return frame{err: err}
 	}
-	return b.frame()
-}
-
-func (b *bitmap) frame() frame {
-	f := frame{width: b.width, height: b.height, draw: b.draw}
-	if b.runLengthEncoded() {
-		f.cost.bytes = 4 * f.area()
-	}
-	return f
-}
-
-func (b *bitmap) runLengthEncoded() bool {
-	return b.compression == bitmapRLE8 || b.compression == bitmapRLE4
+	return frame{width: b.width, height: b.height, draw: b.draw}
 }
 
 // readHeader reads all that precedes the pixels, which start at pixelsAt if that is positive.
@@ -165,7 +153,7 @@ func (b *bitmap) readFields(declared []byte, headerLen int) {
 func (b *bitmap) stride(depth int) int { return (b.width*depth + 31) / 32 * 4 }
 
 func (b *bitmap) draw(c *canvas) error {
-	readRow, mask, err := b.rows()
+	readRow, mask, err := b.rows(c.meter)
 	if err != nil {
 		return err
 	}
@@ -178,6 +166,9 @@ func (b *bitmap) draw(c *canvas) error {
 		return errCutShort
 	}
 	for i := 0; i < b.height && c.wantsPixels(); i++ {
+		if err := c.charge(15 * b.width); err != nil {
+			return err
+		}
 		readRow(c.row, i)
 		if len(mask) > 0 {
 			for x := range b.width {
@@ -195,17 +186,19 @@ func (b *bitmap) draw(c *canvas) error {
 	return nil
 }
 
-// rows returns a function that fills dst with the ith stored row, and the bytes after the last one.
+// rows returns a function that fills dst with each stored row in turn, and the bytes after the last.
 // It drops an alpha field that is zero throughout: the writer did not mean it.
-func (b *bitmap) rows() (readRow func(dst []byte, i int), rest []byte, err error) {
-	if b.runLengthEncoded() {
+func (b *bitmap) rows(m *meter) (readRow func(dst []byte, i int), rest []byte, err error) {
+	if b.compression == bitmapRLE8 || b.compression == bitmapRLE4 {
 		b.fields[3] = 0
-		pixels, rest, err := b.expandRuns()
-		return func(dst []byte, i int) { copy(dst, pixels[4*b.width*i:]) }, rest, err
+		return b.runLengthRows(m)
 	}
 	stride := b.stride(b.depth)
 	if len(b.pixels) < stride*b.height {
 		return nil, nil, errCutShort
+	}
+	if err := m.charge(stride * b.height); err != nil {
+		return nil, nil, err
 	}
 	rest = b.pixels[stride*b.height:]
 	if !b.usesAlpha() {

@@ -1,5 +1,10 @@
 package imaging
 
+import (
+	"cmp"
+	"math"
+)
+
 // What may follow a zero count in a run-length encoded bitmap; any other value counts literal pixels.
 const (
 	rleEndOfRow   = 0
@@ -7,50 +12,50 @@ const (
 	rleSkip       = 2
 )
 
-// expandRuns returns the RGBA rows of a run-length encoded bitmap, and the bytes after it.
-// Pixels that it skips are transparent, and those past the end of a row are dropped.
-func (b *bitmap) expandRuns() (pixels, rest []byte, err error) {
-	depth := 8
-	if b.compression == bitmapRLE4 {
-		depth = 4
+// A runReader reads a run-length encoded bitmap. Pixels that it skips are transparent, and those past
+// the end of a row are dropped.
+type runReader struct {
+	rest        []byte
+	colors      *palette
+	depth, x, y int
+	ended       bool
+}
+
+func (b *bitmap) runLengthRows(m *meter) (readRow func(dst []byte, y int), rest []byte, err error) {
+	r := runReader{rest: b.pixels, colors: newPalette(b.colors, b.colorLen, true), depth: 8 / int(b.compression)}
+	ahead := r
+	if ahead.readThrough(nil, math.MaxInt); !ahead.ended {
+		err = errCutShort
 	}
-	colors := newPalette(b.colors, b.colorLen, true)
-	pixels = make([]byte, 4*b.width*b.height)
-	x, y := 0, 0
-	put := func(index byte) {
-		if x < b.width && y < b.height {
-			le.PutUint32(pixels[4*(y*b.width+x):], colors[index])
-			x++
-		}
-	}
-	for rest = b.pixels; len(rest) >= 2; {
-		count, value := int(rest[0]), rest[1:2]
-		rest = rest[2:]
+	return r.readThrough, ahead.rest, cmp.Or(m.charge(20*(len(r.rest)-len(ahead.rest))), err)
+}
+
+// readThrough draws on dst until row y is done.
+func (r *runReader) readThrough(dst []byte, y int) {
+	clear(dst)
+	for r.y <= y && !r.ended && len(r.rest) >= 2 {
+		count, code, samples := int(r.rest[0]), r.rest[1], r.rest[1:2]
+		length, period := 2, 8/r.depth
 		switch {
 		case count > 0:
-			for i := range count {
-				put(sampleAt(value, i%(8/depth), depth))
+		case code == rleEndOfRow:
+			r.x, r.y = 0, r.y+1
+		case code == rleEndOfImage:
+			r.ended = true
+		case code == rleSkip:
+			if length = 4; length <= len(r.rest) {
+				r.x, r.y = r.x+int(r.rest[2]), r.y+int(r.rest[3])
 			}
-		case value[0] == rleEndOfRow:
-			x, y = 0, y+1
-		case value[0] == rleEndOfImage:
-			return pixels, rest, nil
-		case value[0] == rleSkip:
-			if len(rest) < 2 {
-				return nil, nil, errCutShort
-			}
-			x, y, rest = x+int(rest[0]), y+int(rest[1]), rest[2:]
 		default:
-			count = int(value[0])
-			padded := (count*depth + 15) / 16 * 2
-			if len(rest) < padded {
-				return nil, nil, errCutShort
-			}
-			for i := range count {
-				put(sampleAt(rest, i, depth))
-			}
-			rest = rest[padded:]
+			count, samples, period = int(code), r.rest[2:], 256
+			length += (count*r.depth + 15) / 16 * 2
 		}
+		if length > len(r.rest) {
+			return
+		}
+		for i := range min(count, len(dst)/4-r.x) {
+			le.PutUint32(dst[4*(r.x+i):], r.colors[sampleAt(samples, i&(period-1), r.depth)])
+		}
+		r.x, r.rest = r.x+count, r.rest[length:]
 	}
-	return nil, nil, errCutShort
 }

@@ -2,74 +2,45 @@ package imaging
 
 import (
 	"context"
-	"runtime"
-	"runtime/metrics"
-
-	"golang.org/x/sync/semaphore"
+	"fmt"
 )
 
+// Work is counted, not timed, so that a file's verdict does not depend on the machine's load.
+// A unit is about a nanosecond of one core, on the worst input.
 const (
-	smallDecode  = 512 << 10
-	mediumDecode = 8 << 20
-	largeDecode  = 128 << 20
+	budgetWork = 150_000_000
+	floorWork  = 4_000_000 // what a file may still take of an empty budget: enough for an ordinary icon
+	decodeWork = 1 << 30   // enough for any one frame
+
+	// The JPEG and WebP decoders hold whole pictures, and any number of checks may run at once.
+	maxCheckMemory = 768 << 10
 )
 
-// The process's memory for decoding. Each class of decode has a queue of its own, so that an ordinary
-// icon never waits behind a huge one.
-var (
-	smallBudget  = semaphore.NewWeighted(16 * smallDecode)
-	mediumBudget = semaphore.NewWeighted(2 * mediumDecode)
-	largeBudget  = semaphore.NewWeighted(largeDecode + 2*mediumDecode)
+// workPerByte is for reading a file, whatever its pixels cost. PNG and bitmap frames count their own bytes.
+var workPerByte = map[string]int{GIF: 20, JPEG: 60, WebP: 60, SVG: 120}
 
-	// Decodes that are sure to be large queue here first. That keeps largeBudget's queue short, and part
-	// of it free, for small pictures that are large only in their worst case.
-	largeQueue = semaphore.NewWeighted(largeDecode)
-)
+var errTooCostly = fmt.Errorf("%w: it takes too much work to decode", ErrTooLarge)
 
-// A cost is the memory that a decode allocates.
-type cost struct {
-	bytes int64 // as the header shows
-	risk  int64 // what a file made to do harm can add
+// A Budget bounds the work of a series of checks, such as one lookup's. The zero value is a full one.
+// It is not safe for concurrent use.
+type Budget struct{ used int }
+
+// A meter stops a decode that is cancelled or has used up its work.
+type meter struct {
+	ctx         context.Context
+	used, limit int
 }
 
-// withMemory runs decode once there is room for it. One that may need more than largeDecode runs with
-// no other such one beside it.
-func withMemory(ctx context.Context, c cost, decode func() error) error {
-	share := min(c.bytes+c.risk, largeDecode)
-	switch {
-	case share <= smallDecode:
-		return holding(ctx, smallBudget, share, decode)
-	case share <= mediumDecode:
-		return holding(ctx, mediumBudget, share, decode)
+// charge is called before the work is done.
+func (m *meter) charge(work int) error {
+	if work > m.limit-m.used {
+		return errTooCostly
 	}
-	large := func() error {
-		return holding(ctx, largeBudget, share, func() error { return reclaiming(share, decode) })
-	}
-	if c.bytes <= mediumDecode {
-		return large()
-	}
-	return holding(ctx, largeQueue, share, large)
+	m.used += work
+	return m.ctx.Err()
 }
 
-func holding(ctx context.Context, budget *semaphore.Weighted, share int64, run func() error) error {
-	if err := budget.Acquire(ctx, share); err != nil {
-		return err
-	}
-	defer budget.Release(share)
-	return run()
-}
-
-// reclaiming collects what a large decode left before the next one starts; otherwise the heap grows to
-// several times the budget. Where the garbage is a small part of the heap, that is not worth a collection.
-func reclaiming(share int64, decode func() error) error {
-	heap := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
-	metrics.Read(heap)
-	before := heap[0].Value.Uint64()
-	err := decode()
-	metrics.Read(heap)
-	garbage := min(heap[0].Value.Uint64()-before, uint64(share))
-	if garbage > mediumDecode && garbage > heap[1].Value.Uint64()/8 {
-		runtime.GC()
-	}
-	return err
+// chargeInput counts the first MiB only: a caller who allows larger files has accepted their cost.
+func (m *meter) chargeInput(data []byte, perByte int) error {
+	return m.charge(perByte * min(len(data), 1<<20))
 }

@@ -1,7 +1,6 @@
 package imaging
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"image"
@@ -11,7 +10,6 @@ import (
 type frame struct {
 	width, height int
 	orientation   orientation
-	cost          cost                // of draw, beyond a few rows
 	draw          func(*canvas) error // called only if the size is within the limits
 	err           error               // what is wrong with the header
 	overrun       bool                // an ICO's directory says that the frame goes on past the end of the file
@@ -30,14 +28,14 @@ func (f frame) shownSize() image.Point {
 }
 
 // refusal says why the frame is not worth drawing, if its header shows that.
-func (f frame) refusal() error {
+func (f frame) refusal(maxEdge int) error {
 	switch {
 	case f.err != nil:
 		return f.err
 	case f.width <= 0 || f.height <= 0:
 		return unusable("it has no pixels")
-	case f.width > MaxEdge || f.height > MaxEdge:
-		return fmt.Errorf("%w: the image is %d x %d pixels, and the limit is %d a side", ErrTooLarge, f.width, f.height, MaxEdge)
+	case f.width > maxEdge || f.height > maxEdge:
+		return fmt.Errorf("%w: the image is %d x %d pixels, and the limit is %d a side", ErrTooLarge, f.width, f.height, maxEdge)
 	case f.width == 1 && f.height == 1:
 		return unusable("it is a single pixel")
 	}
@@ -53,43 +51,24 @@ func (f frame) misfit(size int) int {
 	return MaxEdge + size - edge
 }
 
-func (f frame) check(ctx context.Context) error {
-	if err := f.refusal(); err != nil {
+func (f frame) check(m *meter, maxEdge int) error {
+	if err := f.refusal(maxEdge); err != nil {
 		return err
 	}
-	check := func() error { return withMemory(ctx, f.cost, func() error { return f.drawOn(&canvas{ctx: ctx}) }) }
-	if f.cost.bytes+f.cost.risk <= smallDecode {
-		return check()
-	}
-	// The JPEG and WebP decoders cannot be interrupted, so a cancelled caller leaves them to finish alone.
-	done := make(chan error, 1)
-	go func() { done <- check() }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return f.drawOn(&canvas{meter: m})
 }
 
-func (f frame) decode(size int) (*image.NRGBA, error) {
-	if err := f.refusal(); err != nil {
+func (f frame) decode(m *meter) (*image.NRGBA, error) {
+	if err := f.refusal(MaxEdge); err != nil {
 		return nil, err
 	}
-	var img *image.NRGBA
-	ctx := context.Background()
-	f.cost.bytes += 4*f.area() + 4*int64(size*size)
-	err := withMemory(ctx, f.cost, func() error {
-		full := image.NewNRGBA(image.Rectangle{Max: f.shownSize()})
-		c := &canvas{ctx: ctx, pix: full.Pix}
-		c.origin, c.right, c.down = f.orientation.layout(f.width, f.height)
-		if err := f.drawOn(c); err != nil {
-			return err
-		}
-		img = scale(full, size)
-		return nil
-	})
-	return img, err
+	if err := m.charge(4 * f.width * f.height); err != nil {
+		return nil, err
+	}
+	img := image.NewNRGBA(image.Rectangle{Max: f.shownSize()})
+	c := &canvas{meter: m, pix: img.Pix}
+	c.origin, c.right, c.down = f.orientation.layout(f.width, f.height)
+	return img, f.drawOn(c)
 }
 
 func (f frame) drawOn(c *canvas) error {
@@ -105,7 +84,7 @@ func (f frame) drawOn(c *canvas) error {
 
 // A canvas takes a frame's pixels, as non-premultiplied RGBA, and notes whether any can be seen.
 type canvas struct {
-	ctx     context.Context
+	*meter
 	row     []byte // room for one row, for the frame to fill and put
 	visible bool
 
@@ -113,13 +92,30 @@ type canvas struct {
 	origin, right, down int    // where in pix the frame's first pixel goes, and the steps to its neighbours
 }
 
+func (c *canvas) checking() bool { return c.pix == nil }
+
 // wantsPixels is false once a check has seen a visible pixel: the rest need only be intact.
-func (c *canvas) wantsPixels() bool { return c.pix != nil || !c.visible }
+func (c *canvas) wantsPixels() bool { return !c.checking() || !c.visible }
+
+// chargeRow counts the work of reading a row, and of turning it into pixels while those are wanted.
+func (c *canvas) chargeRow(reading, converting int) error {
+	if c.wantsPixels() {
+		reading += converting
+	}
+	return c.charge(reading)
+}
+
+// affords reports whether to run a decoder that allocates so many bytes. A check does not, for a large
+// picture, and then takes it to be visible.
+func (c *canvas) affords(memory int) bool {
+	c.visible = c.checking() && memory > maxCheckMemory
+	return !c.visible
+}
 
 // put places pixels on row y, from column x on, step columns apart.
 func (c *canvas) put(pixels []byte, x, y, step int) {
 	c.visible = c.visible || hasAlpha(pixels)
-	if c.pix == nil {
+	if c.checking() {
 		return
 	}
 	at, stride := c.origin+x*c.right+y*c.down, step*c.right

@@ -22,7 +22,7 @@ func addCases(f *testing.F, lists ...[]fileCase) {
 // agree holds for any bytes: a refusal is of one kind and safe to print, Decode as served says what
 // Check says, and what passes decodes at other sizes.
 func agree(t *testing.T, data []byte) {
-	data = cut(data, 0) // so that no slice can reach into spare capacity
+	data = cut(data, 0) // so that no slice can reach into unused capacity
 	info, err := imaging.Check(t.Context(), data)
 	if err != nil {
 		if errors.Is(err, imaging.ErrFormat) == errors.Is(err, imaging.ErrTooLarge) || strings.ContainsFunc(err.Error(), unicode.IsControl) {
@@ -38,6 +38,12 @@ func agree(t *testing.T, data []byte) {
 	}
 	// Larger pictures take the same paths, at a cost that would stall the fuzzer.
 	if info.Format == imaging.SVG || info.Width*info.Height > 1<<18 {
+		return
+	}
+	// Check reads only the start of some JPEG and WebP files.
+	partial := info.Format == imaging.WebP && len(data) > 200 ||
+		(info.Format == imaging.WebP || info.Format == imaging.JPEG) && max(info.Width, info.Height) > 160
+	if _, err := imaging.Decode(data, 0); partial && errors.Is(err, imaging.ErrFormat) {
 		return
 	}
 	if got := decode(t, data, 0).Bounds(); got != image.Rect(0, 0, info.Width, info.Height) {

@@ -8,7 +8,7 @@ import (
 )
 
 // GIF is read here because image/gif refuses flaws that browsers ignore and old icons have: a frame
-// that overhangs its canvas, spare pixel data, an index past the palette.
+// that overhangs its canvas, extra pixel data, an index past the palette.
 
 const (
 	gifExtension      = 0x21
@@ -102,7 +102,7 @@ func (g *gifFrame) draw(c *canvas) error {
 	indexes, row := make([]byte, g.bounds.Dx()), c.row[:4*g.bounds.Dx()]
 	for _, pass := range gifPassesByInterlace[g.interlace] {
 		for y := g.bounds.Min.Y + pass.y; y < g.bounds.Max.Y; y += pass.dy {
-			if err := c.ctx.Err(); err != nil {
+			if err := c.chargeRow(6*len(indexes), 3*len(indexes)); err != nil {
 				return err
 			}
 			if _, err := io.ReadFull(source, indexes); err != nil {

@@ -34,7 +34,7 @@ func gifCases(t testing.TB) []fileCase {
 		{name: "frame smaller than the canvas", data: patched(patched(plain, screen, 4, 0, 3), descriptor+1, 1), shows: ".rg. .b.. ...."},
 		{name: "frame overhangs the canvas", data: patched(plain, descriptor+1, 1, 0, 1), shows: "... .rg .b."},
 		{name: "canvas of no size", data: patched(plain, screen, 0, 0, 0), shows: "rg b."},
-		{name: "spare pixels", data: patched(plain, descriptor+7, 1), shows: "rg .."},
+		{name: "extra pixels", data: patched(plain, descriptor+7, 1), shows: "rg .."},
 		{name: "interlaced", data: patched(tall, descriptor+9, 0x40), shows: "rr rg bb gb gg"},
 		{name: "unknown extension", data: slices.Concat(plain[:descriptor], []byte("!\x33\x01a\x00"), plain[descriptor:]), shows: "rg b."},
 		{name: "too few pixels", data: patched(plain, descriptor+7, 3), refusal: "pixel data"},

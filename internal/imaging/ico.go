@@ -11,9 +11,8 @@ const (
 	icoEntryLen  = 16
 	icoCursor    = 2 // the file type of a .cur, whose entries hold a hot spot in place of a bit depth
 
-	// Entries may all point at the same costly picture, so these bound the work that one file can cause.
-	maxFrames      = 64
-	maxFramePixels = MaxEdge*MaxEdge + 1<<20
+	maxEntries = 1024
+	maxFrames  = 64
 )
 
 // readICO returns the frames of an icon or cursor file: the largest first, and the most colours first
@@ -30,7 +29,7 @@ func readICO(data []byte) ([]frame, error) {
 		return nil, errCutShort
 	}
 	entry := func(i uint16) []byte { return data[icoHeaderLen+int(i)*icoEntryLen:][:icoEntryLen] }
-	order := make([]uint16, count)
+	order := make([]uint16, min(count, maxEntries))
 	for i := range order {
 		order[i] = uint16(i)
 	}
@@ -43,22 +42,7 @@ func readICO(data []byte) ([]frame, error) {
 		frames[i] = readICOFrame(data, entry(order[i]))
 	}
 	slices.SortStableFunc(frames, func(a, b frame) int { return cmp.Compare(b.area(), a.area()) })
-	return withinAllowance(frames), nil
-}
-
-// withinAllowance drops the frames that would take the total past maxFramePixels.
-func withinAllowance(frames []frame) []frame {
-	kept, allowance := frames[:0], int64(maxFramePixels)
-	for _, f := range frames {
-		if f.refusal() == nil {
-			if f.area() > allowance {
-				continue
-			}
-			allowance -= f.area()
-		}
-		kept = append(kept, f)
-	}
-	return kept
+	return frames, nil
 }
 
 func readICOFrame(data, entry []byte) frame {

@@ -25,8 +25,11 @@ const (
 	SVG  = "image/svg+xml"
 )
 
-// MaxEdge is the most pixels that an image may have on a side.
-const MaxEdge = 4096
+// The most pixels that an image may have on a side.
+const (
+	MaxEdge      = 4096
+	maxWholeEdge = 2048 // for a JPEG or WebP, which is decoded whole, to pass Check
+)
 
 var (
 	// ErrFormat is matched by errors about data that is no image, is damaged, or shows nothing.
@@ -53,16 +56,27 @@ type Info struct {
 	Width, Height int // of an ICO: its largest usable frame; of an SVG: zero
 }
 
-// Check reports what data is, provided that it decodes whole, is within MaxEdge, has more than one
-// pixel and is not fully transparent. An SVG must be well-formed and have an svg root.
-// Any error matches ErrFormat or ErrTooLarge, or is ctx's.
-func Check(ctx context.Context, data []byte) (Info, error) {
-	format := Sniff(data)
-	if format == SVG {
-		if err := checkSVG(ctx, data); err != nil {
+// Check reports what data is, provided that it decodes whole, is within the limits, has more than one
+// pixel and is not fully transparent. Of a large JPEG or WebP, only the structure is checked.
+// An SVG must be well-formed and have an svg root. Any error matches ErrFormat or ErrTooLarge, or is ctx's.
+func Check(ctx context.Context, data []byte) (Info, error) { return new(Budget).Check(ctx, data) }
+
+// Check is like the function Check, and takes its work from b.
+func (b *Budget) Check(ctx context.Context, data []byte) (Info, error) {
+	m := &meter{ctx: ctx, limit: max(budgetWork-b.used, floorWork)}
+	defer func() { b.used += m.used }()
+	format, maxEdge := Sniff(data), MaxEdge
+	if err := m.chargeInput(data, workPerByte[format]); err != nil {
+		return Info{}, err
+	}
+	switch format {
+	case SVG:
+		if err := checkSVG(data); err != nil {
 			return Info{}, err
 		}
 		return Info{Format: SVG}, nil
+	case JPEG, WebP:
+		maxEdge = maxWholeEdge
 	}
 	frames, err := readFrames(format, data)
 	if err != nil {
@@ -70,16 +84,13 @@ func Check(ctx context.Context, data []byte) (Info, error) {
 	}
 	var first error
 	for _, f := range frames {
-		err := f.check(ctx)
+		err := f.check(m, maxEdge)
 		if err == nil {
 			size := f.shownSize()
 			return Info{Format: format, Width: size.X, Height: size.Y}, nil
 		}
-		if ctx.Err() != nil {
-			return Info{}, ctx.Err()
-		}
-		if f.showsTruncation(err) {
-			return Info{}, err
+		if ctx.Err() != nil || errors.Is(err, errTooCostly) || f.showsTruncation(err) {
+			return Info{}, cmp.Or(ctx.Err(), err)
 		}
 		first = cmp.Or(first, err)
 	}
@@ -87,7 +98,7 @@ func Check(ctx context.Context, data []byte) (Info, error) {
 }
 
 // Decode returns the best frame of data, scaled so that its longer edge is size. Size 0 gives the frame
-// that Check describes, unscaled. It succeeds at every size on a raster image that passes Check.
+// that Check describes, unscaled.
 func Decode(data []byte, size int) (image.Image, error) {
 	if size < 0 || size > MaxEdge {
 		return nil, fmt.Errorf("size %d is out of range: use 1 to %d, or 0 for the size as served", size, MaxEdge)
@@ -100,10 +111,11 @@ func Decode(data []byte, size int) (image.Image, error) {
 		slices.SortStableFunc(frames, func(a, b frame) int { return cmp.Compare(a.misfit(size), b.misfit(size)) })
 	}
 	var first error
+	m := &meter{ctx: context.Background(), limit: decodeWork}
 	for _, f := range frames {
-		img, err := f.decode(size)
+		img, err := f.decode(m)
 		if err == nil {
-			return img, nil
+			return scale(img, size), nil
 		}
 		if size == 0 && f.showsTruncation(err) {
 			return nil, err

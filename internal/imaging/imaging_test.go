@@ -48,11 +48,11 @@ func TestEachFormat(t *testing.T) {
 
 func TestTruncatedFilesAreRefused(t *testing.T) {
 	// What follows the last pixel may be missing: an end marker, or a mask that alpha overrules.
-	spare := map[string]int{imaging.PNG: 12, imaging.GIF: 1, imaging.JPEG: 2, imaging.ICO: 4 * 8}
+	optional := map[string]int{imaging.PNG: 12, imaging.GIF: 1, imaging.JPEG: 2, imaging.ICO: 4 * 8}
 	for format, data := range rasterFiles(8, "a") {
 		for n := 1; n <= len(data); n++ {
 			_, err := imaging.Check(t.Context(), cut(data, n))
-			if n <= spare[format] && err != nil || n > spare[format] && !errors.Is(err, imaging.ErrFormat) {
+			if n <= optional[format] && err != nil || n > optional[format] && !errors.Is(err, imaging.ErrFormat) {
 				t.Errorf("%s less %d bytes: Check = %v", format, n, err)
 			}
 		}
@@ -84,7 +84,7 @@ func TestEdgeLimit(t *testing.T) {
 		"JPEG": bytes.Replace(imagetest.JPEG(8, "a"), []byte{8, 0, 8, 0, 8, 3}, []byte{8, 0xff, 8, 0, 8, 3}, 1),
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantRefusal(t, data, imaging.ErrTooLarge, "4096")
+			wantRefusal(t, data, imaging.ErrTooLarge, "a side")
 			if _, err := imaging.Decode(data, 32); !errors.Is(err, imaging.ErrTooLarge) {
 				t.Errorf("Decode = %v", err)
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image/jpeg"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -25,32 +26,34 @@ const (
 const (
 	maxScans         = 100
 	maxScannedPixels = 16 * MaxEdge * MaxEdge
+	maxJPEGMemory    = 128 << 20
 )
 
 // A jpegFile is what the markers tell of the cost of decoding, which image/jpeg does not bound.
 type jpegFile struct {
-	data          []byte
-	width, height int
-	components    []byte // three bytes each: name, sampling factors, table
-	progressive   bool
-	notYCbCr      bool
-	orientation   orientation
-	scans         int
-	ended         bool
+	data                 []byte
+	width, height        int
+	components           []byte // three bytes each: name, sampling factors, table
+	progressive          bool
+	notYCbCr             bool
+	orientation          orientation
+	scans                int
+	ended                bool
+	sizeAt, secondScanAt int // offsets in data
 }
 
 func readJPEG(data []byte) frame {
-	j := &jpegFile{data: data}
+	j := &jpegFile{data: data, secondScanAt: len(data)}
 	if err := j.readMarkers(); err != nil {
 		return frame{err: err}
 	}
-	f := frame{width: j.width, height: j.height, orientation: j.orientation, cost: cost{bytes: j.memory()}, draw: j.draw}
+	f := frame{width: j.width, height: j.height, orientation: j.orientation, draw: j.draw}
 	switch {
-	case f.refusal() != nil:
+	case f.refusal(MaxEdge) != nil:
 	case j.scans > maxScans || int64(j.scans)*f.area() > maxScannedPixels:
 		f.err = fmt.Errorf("%w: the JPEG has %d scans of %d x %d pixels", ErrTooLarge, j.scans, f.width, f.height)
-	case f.cost.bytes > largeDecode:
-		f.err = fmt.Errorf("%w: the JPEG needs %d MiB to decode, and the limit is %d", ErrTooLarge, f.cost.bytes>>20, largeDecode>>20)
+	case j.memory() > maxJPEGMemory:
+		f.err = fmt.Errorf("%w: the JPEG needs %d MiB to decode, and the limit is %d", ErrTooLarge, j.memory()>>20, maxJPEGMemory>>20)
 	}
 	return f
 }
@@ -72,7 +75,7 @@ func (j *jpegFile) readMarkers() error {
 			return errCutShort
 		}
 		end := max(2, be.Uint16(rest))
-		j.readSegment(marker, rest[2:end])
+		j.readSegment(marker, rest[2:end], len(j.data)-len(rest)-2)
 		rest = rest[end:]
 	}
 	switch {
@@ -84,18 +87,20 @@ func (j *jpegFile) readMarkers() error {
 	return nil
 }
 
-func (j *jpegFile) readSegment(marker byte, body []byte) {
+func (j *jpegFile) readSegment(marker byte, body []byte, at int) {
 	switch marker {
 	case jpegBaseline, jpegExtended, jpegProgressive:
 		if j.components == nil && len(body) >= 9 {
 			j.height, j.width = int(be.Uint16(body[1:])), int(be.Uint16(body[3:]))
-			j.components, j.progressive = body[6:], marker == jpegProgressive
+			j.components, j.progressive, j.sizeAt = body[6:], marker == jpegProgressive, at+5
 			j.notYCbCr = j.notYCbCr || body[5] == 4 || body[6] == 'R'
 		}
 	case jpegAdobe:
 		j.notYCbCr = j.notYCbCr || len(body) >= 12 && body[11] == 0
 	case jpegScan:
-		j.scans++
+		if j.scans++; j.scans == 2 {
+			j.secondScanAt = at
+		}
 	case jpegExif:
 		if tiff, ok := bytes.CutPrefix(body, []byte("Exif\x00\x00")); ok && j.orientation == 0 {
 			j.orientation = exifOrientation(tiff)
@@ -104,27 +109,38 @@ func (j *jpegFile) readSegment(marker byte, body []byte) {
 }
 
 // memory is what image/jpeg allocates.
-func (j *jpegFile) memory() int64 {
+func (j *jpegFile) memory() int {
 	factors := func(component []byte) (h, v int) { return max(1, int(component[1]>>4)), max(1, int(component[1]&0xf)) }
 	h, v := factors(j.components)
-	units := int64((j.width+8*h-1)/(8*h)) * int64((j.height+8*v-1)/(8*v))
-	var total int64
+	units := (j.width + 8*h - 1) / (8 * h) * ((j.height + 8*v - 1) / (8 * v))
+	total := 0
 	for c := j.components; len(c) >= 3; c = c[3:] {
 		h, v := factors(c)
-		total += units * int64(64*h*v)
+		total += units * 64 * h * v
 	}
 	if j.progressive {
 		total *= 5 // each sample is also kept as a 32-bit coefficient
 	}
 	if j.notYCbCr {
-		total += 4 * int64(j.width) * int64(j.height) // the planes are copied into a second image
+		total += 4 * j.width * j.height // the planes are copied into a second image
 	}
 	return total
 }
 
 func (j *jpegFile) draw(c *canvas) error {
+	data := j.data
+	switch {
+	case c.affords(j.memory()):
+		if err := c.charge(4*j.memory() + 2*j.scans*j.width*j.height); err != nil {
+			return err
+		}
+	case !j.ended:
+		return errCutShort
+	default: // the first block shows whether the decoder takes the tables and the encoding
+		data = slices.Concat(data[:j.sizeAt], []byte{0, 8, 0, 8}, data[j.sizeAt+4:max(j.sizeAt+4, j.secondScanAt)])
+	}
 	// Browsers do without the end marker.
-	img, err := jpeg.Decode(io.MultiReader(bytes.NewReader(j.data), strings.NewReader("\xff\xd9")))
+	img, err := jpeg.Decode(io.MultiReader(bytes.NewReader(data), strings.NewReader("\xff\xd9")))
 	switch {
 	case err != nil && !j.ended:
 		return errCutShort

@@ -2,6 +2,7 @@ package imaging
 
 import (
 	"bytes"
+	"cmp"
 	"compress/flate"
 	"hash/crc32"
 	"io"
@@ -113,13 +114,16 @@ func (p *pngImage) draw(c *canvas) error {
 	z := inflaters.Get().(*inflater)
 	defer inflaters.Put(z)
 	var err error
-	if z.compressed, err = p.readChunks(z.compressed[:0]); err != nil {
+	if z.compressed, err = p.readChunks(c.meter, z.compressed[:0]); err != nil {
 		return err
 	}
 	// The chunks' checksums cover the data, so zlib's own is left unread, as in browsers.
 	stream := z.compressed
 	if len(stream) < 2 || stream[0]&0x8f != 8 || stream[1]&0x20 != 0 || be.Uint16(stream)%31 != 0 {
 		return errPNGPixels
+	}
+	if err := c.chargeInput(stream, 110); err != nil { // the cost of empty blocks, each with new tables
+		return err
 	}
 	z.source.Reset(stream[2:])
 	if err := z.flate.(flate.Resetter).Reset(&z.source, nil); err != nil {
@@ -137,13 +141,13 @@ func (p *pngImage) draw(c *canvas) error {
 var errPNGPixels = unusable("the PNG's pixel data is damaged")
 
 // readChunks notes the colours and appends the compressed pixels to buf. It reads nothing after those.
-func (p *pngImage) readChunks(buf []byte) ([]byte, error) {
+func (p *pngImage) readChunks(m *meter, buf []byte) ([]byte, error) {
 	for rest, inPixels := p.chunks, false; ; {
 		if inPixels && (len(rest) < 8 || string(rest[4:8]) != "IDAT") {
 			return buf, nil
 		}
 		kind, body, after, intact, err := nextPNGChunk(rest)
-		if err != nil {
+		if err = cmp.Or(err, m.charge(100+len(body))); err != nil {
 			return buf, err
 		}
 		rest = after
@@ -177,7 +181,7 @@ func (p *pngImage) drawPass(c *canvas, z *inflater, pass pngPass) error {
 	z.rows = append(z.rows[:0], make([]byte, 2*rowLen)...)
 	row, above := z.rows[:rowLen], z.rows[rowLen:]
 	for y := pass.y; y < p.height; y += pass.dy {
-		if err := c.ctx.Err(); err != nil {
+		if err := c.chargeRow(20+rowLen/2, 3*rowLen+4*width); err != nil {
 			return err
 		}
 		if _, err := io.ReadFull(z.flate, row); err != nil || row[0] > filterPaeth {

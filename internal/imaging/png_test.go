@@ -24,7 +24,7 @@ func pngCases() []fileCase {
 		{name: "damaged text chunk", data: file(header, spoiled(chunk("tEXt", []byte("a\x00b"))), colors, pixels), shows: "rg rg"},
 		{name: "pixels in pieces", data: file(header, colors, chunk("IDAT", stream[:1]), chunk("IDAT", nil), chunk("IDAT", stream[1:])), shows: "rg rg"},
 		{name: "wrong zlib checksum", data: file(header, colors, chunk("IDAT", spoiled(stream))), shows: "rg rg"},
-		{name: "spare rows", data: file(header, colors, imagetest.PNGPixels(row, 3)), shows: "rg rg"},
+		{name: "extra rows", data: file(header, colors, imagetest.PNGPixels(row, 3)), shows: "rg rg"},
 		{name: "more alphas than colours", data: file(header, colors, chunk("tRNS", []byte{136, 0, 9}), pixels), shows: "h. h."},
 		{name: "Exif", data: file(header, colors, chunk("eXIf", exif(6)), pixels), shows: "rr gg"},
 		{name: "transparent colour", data: file(imagetest.PNGHeader(2, 1, 8, 2, 0), chunk("tRNS", []byte{0, 255, 0, 0, 0, 0}),

@@ -2,6 +2,7 @@ package imaging
 
 import (
 	"image"
+	"image/draw"
 	"math"
 )
 
@@ -15,6 +16,14 @@ const wholeWeight = 1 << 16
 type span struct {
 	first   int
 	weights []uint32
+}
+
+// Fit returns a copy of img with its longer edge made size.
+func Fit(img image.Image, size int) *image.NRGBA {
+	bounds := img.Bounds()
+	src := image.NewNRGBA(image.Rect(0, 0, max(bounds.Dx(), 1), max(bounds.Dy(), 1)))
+	draw.Draw(src, src.Rect, img, bounds.Min, draw.Src)
+	return scale(src, size)
 }
 
 // scale returns src with its longer edge made size, or src itself if size is 0 or it has that size.

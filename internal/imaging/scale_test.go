@@ -6,6 +6,8 @@ import (
 	"image/draw"
 	"strings"
 	"testing"
+
+	"github.com/favicon/favicon/internal/imaging"
 )
 
 func filled(width, height int, c color.Color) *image.NRGBA {
@@ -55,4 +57,10 @@ func TestHiddenColorsDoNotBleed(t *testing.T) {
 			t.Errorf("alpha is %d, want a third", got.Pix[3])
 		}
 	}
+}
+
+func TestFit(t *testing.T) {
+	part := sketch("bbbb brrb").SubImage(image.Rect(1, 1, 3, 2))
+	wantPixels(t, imaging.Fit(part, 6), filled(6, 3, inks['r']), 0)
+	wantPixels(t, imaging.Fit(new(image.Gray), 2), sketch(".. .."), 0)
 }

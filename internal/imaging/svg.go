@@ -3,7 +3,6 @@ package imaging
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -23,7 +22,6 @@ const (
 	xmlSpace     = " \t\r\n"
 
 	maxEntityBytes = 1 << 20 // what all uses of a file's own entities may expand to
-	xmlCostPerByte = 64      // memory that encoding/xml may take for a byte of input
 )
 
 var (
@@ -56,30 +54,28 @@ func mayBeSVG(prefix []byte) bool {
 	return svgStart.Match(text) || len(prefix) == SniffLen && cutPrologue.Match(text)
 }
 
-func checkSVG(ctx context.Context, data []byte) error {
-	return withMemory(ctx, cost{bytes: xmlCostPerByte * int64(len(data))}, func() error {
-		text := withoutBOM(data)
-		var source io.Reader = bytes.NewReader(text)
-		// encoding/xml knows only version 1.0, and a byte order mark overrules the declared encoding.
-		if declaration := xmlDeclaration.FindSubmatch(text); declaration != nil {
-			source = bytes.NewReader(text[len(declaration[0]):])
-			if label := string(declaration[1]); label != "" && hasPrefix(data, "<") {
-				declared, name := charset.Lookup(label)
-				if declared == nil {
-					return unusable("the SVG is in an unknown encoding, %.40q", label)
-				}
-				// A declaration that could be read as it is cannot be right about UTF-16.
-				if !strings.HasPrefix(name, "utf-") {
-					source = declared.NewDecoder().Reader(source)
-				}
+func checkSVG(data []byte) error {
+	text := withoutBOM(data)
+	var source io.Reader = bytes.NewReader(text)
+	// encoding/xml knows only version 1.0, and a byte order mark overrules the declared encoding.
+	if declaration := xmlDeclaration.FindSubmatch(text); declaration != nil {
+		source = bytes.NewReader(text[len(declaration[0]):])
+		if label := string(declaration[1]); label != "" && hasPrefix(data, "<") {
+			declared, name := charset.Lookup(label)
+			if declared == nil {
+				return unusable("the SVG is in an unknown encoding, %.40q", label)
+			}
+			// A declaration that could be read as it is cannot be right about UTF-16.
+			if !strings.HasPrefix(name, "utf-") {
+				source = declared.NewDecoder().Reader(source)
 			}
 		}
-		err := checkXML(xml.NewDecoder(source), text)
-		if err != nil && !errors.Is(err, ErrFormat) && !errors.Is(err, ErrTooLarge) {
-			return unusable("the SVG is not well-formed: %.120q", err)
-		}
-		return err
-	})
+	}
+	err := checkXML(xml.NewDecoder(source), text)
+	if err != nil && !errors.Is(err, ErrFormat) && !errors.Is(err, ErrTooLarge) {
+		return unusable("the SVG is not well-formed: %.120q", err)
+	}
+	return err
 }
 
 // checkXML adds the rules of well-formedness that encoding/xml leaves out.

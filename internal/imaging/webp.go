@@ -2,7 +2,9 @@ package imaging
 
 import (
 	"bytes"
+	"errors"
 	"image"
+	"io"
 
 	"golang.org/x/image/webp"
 )
@@ -44,14 +46,38 @@ func readWebP(data []byte) frame {
 	if bounds := (image.Rectangle{Max: size}).Add(w.offset); bounds.Empty() || !bounds.In(image.Rectangle{Max: w.canvas}) {
 		return frame{err: errWebPHeader}
 	}
-	return frame{width: w.canvas.X, height: w.canvas.Y, cost: w.cost(size), draw: func(c *canvas) error {
-		img, err := webp.Decode(bytes.NewReader(w.stillFile(size)))
-		if err != nil {
-			return unusable("the WebP's pixel data is damaged: %v", err)
-		}
-		drawImage(c, img, w.offset.X, w.offset.Y, &videoRange)
+	return frame{width: w.canvas.X, height: w.canvas.Y, draw: func(c *canvas) error { return w.draw(c, size) }}
+}
+
+func (w *webpFrame) draw(c *canvas, size image.Point) error {
+	perPixel, lossless := 2, []byte(nil)
+	if hasPrefix(w.pixels, "VP8L") {
+		perPixel, lossless = 7, w.pixels
+	} else if len(w.alpha) > 8 && w.alpha[8]&3 != 0 {
+		perPixel, lossless = 10, w.alpha
+	}
+	memory := perPixel * (size.X + 15) * (size.Y + 15)
+	if !c.affords(memory) {
 		return nil
-	}}
+	}
+	if err := c.charge(20 * min(memory, maxCheckMemory)); err != nil {
+		return err
+	}
+	// Ten bytes of lossless data can describe prefix codes that take 48 KiB, so a check reads only the start.
+	const startLen = 200
+	file := w.stillFile(size)
+	if c.checking() && len(lossless) > startLen {
+		file, c.visible = file[:startLen], true
+	}
+	img, err := webp.Decode(bytes.NewReader(file))
+	if c.visible && errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil
+	}
+	if err != nil {
+		return unusable("the WebP's pixel data is damaged: %v", err)
+	}
+	drawImage(c, img, w.offset.X, w.offset.Y, &videoRange)
+	return nil
 }
 
 func (w *webpFrame) readChunks(rest []byte) error {
@@ -115,22 +141,4 @@ func webpFile(chunks ...[]byte) []byte {
 	}
 	le.PutUint32(file[4:], uint32(len(file)-8))
 	return file
-}
-
-// cost is what x/image/webp allocates for a picture of the given size.
-func (w *webpFrame) cost(size image.Point) cost {
-	area := int64(size.X+15) * int64(size.Y+15)
-	// Lossless data takes four bytes a pixel, and up to three more for its transforms. Each 4 x 4 tile
-	// may also have prefix codes of its own, which ten bytes of input can make as large as codesLen.
-	risk := func(lossless []byte) int64 {
-		const maxCodes, codesLen = 2600, 48 << 10
-		return min(maxCodes, area/16, int64(len(lossless)/10)) * codesLen
-	}
-	switch {
-	case hasPrefix(w.pixels, "VP8L"):
-		return cost{7 * area, risk(w.pixels)}
-	case w.alpha != nil:
-		return cost{10 * area, risk(w.alpha)}
-	}
-	return cost{bytes: 2 * area}
 }
