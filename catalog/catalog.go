@@ -10,10 +10,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"log/slog"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/favicon/favicon"
@@ -82,9 +80,7 @@ type Catalog struct {
 	network network
 	wake    chan struct{} // signalled when this Catalog has made a site due
 
-	seed      maphash.Seed
-	revisions [4096]atomic.Uint32 // by hash of the site
-	erasures  atomic.Uint32       // counts changes that reach beyond one record
+	pictures pictureCache
 }
 
 // New returns a catalog on store. It starts nothing.
@@ -95,8 +91,9 @@ func New(store Store, cfg Config) *Catalog {
 	if cfg.Alias == nil {
 		cfg.Alias = AppAlias
 	}
-	c := &Catalog{store: store, cfg: cfg, log: cmp.Or(cfg.Logger, slog.Default()), seed: maphash.MakeSeed()}
+	c := &Catalog{store: store, cfg: cfg, log: cmp.Or(cfg.Logger, slog.Default())}
 	c.tracker.init()
+	c.pictures.init()
 	c.wake = make(chan struct{}, 1)
 	c.network.probing = make(chan struct{}, 1)
 	return c
@@ -114,7 +111,7 @@ func (c *Catalog) Icon(ctx context.Context, ref string) (*favicon.Icon, error) {
 
 func (c *Catalog) icon(ctx context.Context, site string) (*favicon.Icon, error) {
 	rec, err := c.store.Get(ctx, site)
-	if err == nil && rec.Shown() {
+	if err == nil && c.shows(rec) {
 		if err = c.checkParents(ctx, site); err == nil {
 			return rec.Icon, nil
 		}
@@ -144,16 +141,6 @@ func (c *Catalog) record(ctx context.Context, site string) (Record, error) {
 		return Record{}, err
 	}
 	return c.store.Get(ctx, site)
-}
-
-// revision changes whenever this Catalog has changed the site's icon. A cache
-// reads it before it loads the icon, and compares it on each hit.
-func (c *Catalog) revision(site string) uint64 {
-	return uint64(c.erasures.Load())<<32 | uint64(c.revisionOf(site).Load())
-}
-
-func (c *Catalog) revisionOf(site string) *atomic.Uint32 {
-	return &c.revisions[maphash.String(c.seed, site)%uint64(len(c.revisions))]
 }
 
 // action is what an edit wants done with the record that it was shown.
@@ -200,7 +187,7 @@ func (c *Catalog) commit(ctx context.Context, rec *Record, edit func(*Record) ac
 	}
 	// Also after an error: the write may have taken effect all the same.
 	if rec.Icon != before.Icon || rec.Hidden != before.Hidden || todo == erase && before.Shown() {
-		c.revisionOf(rec.Site).Add(1)
+		c.pictures.forget(rec.Site)
 	}
 	return err
 }

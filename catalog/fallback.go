@@ -1,9 +1,7 @@
 package catalog
 
 import (
-	"fmt"
 	"image"
-	"net/http"
 	"net/url"
 	"strings"
 
@@ -12,64 +10,34 @@ import (
 	"github.com/favicon/favicon/internal/placeholder"
 )
 
-// A Fallback is a Handler's answer for a site with no icon.
+// A Fallback is the picture of a site with no icon.
 type Fallback int
 
 // The fallbacks.
 const (
 	FallbackGlobe  Fallback = iota // a grey globe that reads on light and dark pages
 	FallbackLetter                 // the site's first letter on a colour that never changes; failing that, the globe
-	FallbackNone                   // status 404
+	FallbackNone                   // no picture: ErrNoIcon from Picture, and status 404 from a Handler
 )
 
-const fallbackHeader = "X-Favicon-Fallback"
-
-// fallbackKey holds all that a fallback's picture depends on, so that sites share them.
-type fallbackKey struct {
-	kind     string // the value of fallbackHeader
+// A fallbackChoice holds all that a fallback's look depends on, so that sites share pictures.
+type fallbackChoice struct {
+	kind     string // as the header X-Favicon-Fallback names it
 	monogram placeholder.Monogram
-	size     int
+	own      *image.Image // a handler's; a pointer, since not every image can be a map's key
 }
 
-// serveFallback answers for a site, which is "" if the request named none. A status other than 200 says that
-// the site may have an icon after all. Browsers show the picture whatever the status.
-func (h *handler) serveFallback(w http.ResponseWriter, r *http.Request, site string, size, status int) {
-	key := h.chooseFallback(site, size)
-	w.Header().Set(fallbackHeader, key.kind)
-	if w.Header()["Cache-Control"] = h.fallbackCaching; status != http.StatusOK {
-		w.Header().Set("Cache-Control", "no-store")
-	}
-	if key.kind == "none" {
-		if status == http.StatusOK {
-			status = http.StatusNotFound
-		}
-		w.Header()["X-Content-Type-Options"] = noSniff
-		w.WriteHeader(status)
-		return
-	}
-	p, ok := h.fallbacks.get(key)
-	if !ok {
-		var err error
-		if p, err = h.fallbacks.once(fmt.Sprint(key), func() (*picture, error) { return h.loadFallback(key) }); err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
-		}
-	}
-	p.serve(w, r, status)
-}
-
-func (h *handler) chooseFallback(site string, size int) fallbackKey {
-	switch {
-	case h.opts.Picture != nil:
-		return fallbackKey{kind: "picture", size: size}
-	case h.opts.Fallback == FallbackNone:
-		return fallbackKey{kind: "none"}
-	case h.opts.Fallback == FallbackLetter:
+// chooseFallback is for a site, or for "" where a ref names none.
+func chooseFallback(wanted Fallback, site string) fallbackChoice {
+	switch wanted {
+	case FallbackNone:
+		return fallbackChoice{kind: "none"}
+	case FallbackLetter:
 		if monogram, ok := placeholder.MonogramOf(hostNameOf(site)); ok {
-			return fallbackKey{kind: "letter", monogram: monogram, size: size}
+			return fallbackChoice{kind: "letter", monogram: monogram}
 		}
 	}
-	return fallbackKey{kind: "globe", size: size}
+	return fallbackChoice{kind: "globe"}
 }
 
 // hostNameOf returns the host name in a key, or "" if it holds an IP address.
@@ -84,19 +52,24 @@ func hostNameOf(site string) string {
 	return u.Hostname()
 }
 
-func (h *handler) loadFallback(key fallbackKey) (*picture, error) {
+// fallback returns nil for FallbackNone. It never waits for a turn, since it is also the answer to those who gave up waiting.
+func (p *pictureCache) fallback(choice fallbackChoice, style style) *pictureFile {
+	key := pictureKey{fallback: choice, style: style}
+	if file, ok := p.files.get(key); ok {
+		return file
+	}
 	var img image.Image
-	switch key.kind {
+	switch choice.kind {
+	case "none":
+		return nil
 	case "picture":
-		img = imaging.Fit(h.opts.Picture, key.size)
+		img = imaging.Fit(*choice.own, style.size)
 	case "letter":
-		img = key.monogram.Image(key.size)
+		img = choice.monogram.Image(style.size)
 	default:
-		img = placeholder.Globe(key.size)
+		img = placeholder.Globe(style.size)
 	}
-	p, err := encodeSquare(img, key.size)
-	if err == nil {
-		h.fallbacks.put(key, p, p.bytes())
-	}
-	return p, err
+	file := encodeSquare(img, style)
+	p.files.put(key, file, file.bytes())
+	return file
 }

@@ -2,18 +2,11 @@ package catalog
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"hash/maphash"
 	"image"
 	"net/http"
 	"strings"
 	"time"
-
-	"golang.org/x/time/rate"
-
-	"github.com/favicon/favicon/internal/bot"
 )
 
 // HandlerOptions sets up a Handler. The zero value is the safe default.
@@ -28,6 +21,10 @@ type HandlerOptions struct {
 	// reach the handler can then have sites visited.
 	Track bool
 
+	// Wait, with Track, is how long a request for a site that was never checked
+	// waits for Catalog.Get to look it up. The default is not to wait.
+	Wait time.Duration
+
 	// Public lets shared caches, such as a CDN, keep the answers. Leave it off
 	// behind authentication, or they would give them to anyone.
 	Public bool
@@ -36,80 +33,49 @@ type HandlerOptions struct {
 	// default is a day. A fallback is kept for a minute at most.
 	MaxAge time.Duration
 
-	// CacheBytes bounds the memory for pictures. The default is 32 MiB.
+	// CacheBytes, if set, bounds the memory of the catalog's one cache, which
+	// Catalog.Picture and all its handlers share. The default is 32 MiB.
 	CacheBytes int
 }
 
-const (
-	fallbackMaxAge = time.Minute
-	rereadAfter    = 30 * time.Second // bounds how long another process's change goes unseen
-	readTimeout    = 5 * time.Second
-)
-
-// Handler serves icons from storage alone, under any path prefix:
+// Handler serves Catalog.Picture under any path prefix:
 //
-//	GET /example.com?size=32
+//	GET /example.com?size=32&theme=dark
 //	GET /example.com.png
 //	GET /example.com.ico
 //	GET /?domain=example.com&sz=32
+//	GET /?url=https://example.com/page
 //
-// The answer is a square PNG encoded here, of 16 to 256 pixels; the default is
-// Policy.Size. An SVG icon, if Policy.Formats allows those, is wrapped in an
-// SVG in which it can run and load nothing. A fallback has the header
-// X-Favicon-Fallback. Changes show at once, and those made by another process
-// within a minute. While the store fails, icons that are in memory are still
-// served, and others get the fallback with status 503.
+// A fallback has the header X-Favicon-Fallback. Changes show at once, and those
+// made by another process within a minute. While the store fails, icons that
+// are in memory are still served, and others get the fallback with status 503.
 //
 // The answers reveal which sites are tracked, so mount the handler behind your
-// authentication. It holds a cache: call Handler once, not for each request.
+// authentication.
 func (c *Catalog) Handler(opts HandlerOptions) http.Handler {
-	maxAge, budget := cmp.Or(opts.MaxAge, day), cmp.Or(opts.CacheBytes, 32<<20)
-	cacheControl := func(age time.Duration) []string {
-		audience := "private"
-		if opts.Public {
-			audience = "public"
-		}
+	if opts.CacheBytes != 0 {
+		c.pictures.setLimit(opts.CacheBytes)
+	}
+	audience, maxAge := "private", cmp.Or(opts.MaxAge, 24*time.Hour)
+	if opts.Public {
+		audience = "public"
+	}
+	keepFor := func(age time.Duration) []string {
 		return []string{fmt.Sprintf("%s, max-age=%d", audience, max(age, 0)/time.Second)}
 	}
-	return &handler{
-		catalog:         c,
-		opts:            opts,
-		defaultSize:     clampSize(cmp.Or(c.cfg.Policy.Size, bot.Size)),
-		iconCaching:     cacheControl(maxAge),
-		fallbackCaching: cacheControl(min(maxAge, fallbackMaxAge)),
-		icons:           newCache[iconKey, held](budget - budget/8),
-		fallbacks:       newCache[fallbackKey, *picture](budget / 8),
-		complain:        rate.Sometimes{Interval: 10 * time.Second},
-	}
+	return &handler{catalog: c, opts: opts, keepLong: keepFor(maxAge), keepBriefly: keepFor(min(maxAge, time.Minute))}
 }
 
 type handler struct {
-	catalog                      *Catalog
-	opts                         HandlerOptions
-	defaultSize                  int
-	iconCaching, fallbackCaching []string
-
-	icons     *cache[iconKey, held]
-	fallbacks *cache[fallbackKey, *picture]
-	complain  rate.Sometimes
+	catalog               *Catalog
+	opts                  HandlerOptions
+	keepLong, keepBriefly []string // values of Cache-Control
 }
 
-type iconKey struct {
-	site string
-	size int
-}
-
-// held is what the store last said of a site.
-type held struct {
-	picture  *picture // nil if it has no icon
-	source   uint64   // a hash of the icon's file, so that it is not rendered again while it stays the same
-	revision uint64
-	expires  time.Time
-}
-
-func (e held) current(revision uint64) bool {
-	return e.revision == revision && time.Until(e.expires) > 0
-}
+var (
+	noStore = []string{"no-store"}
+	noSniff = []string{"nosniff"}
+)
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
@@ -117,76 +83,65 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "only GET and HEAD are allowed", http.StatusMethodNotAllowed)
 		return
 	}
-	ref, size, err := parseRequest(r.URL)
+	req, err := parseRequest(r.URL)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	size = cmp.Or(size, h.defaultSize)
+	c := h.catalog
+	style := c.styleOf(req.size, req.theme)
+	found, err := c.findPicture(r.Context(), req.ref, style)
+	if h.opts.Track && err == nil && found.icon == nil {
+		c.Track(req.ref)
+	}
 
-	// What names no site, such as an empty referrer, still needs a picture in its row.
-	site, err := h.catalog.siteOf(ref)
-	if err != nil {
-		h.serveFallback(w, r, "", size, http.StatusOK)
+	header, file, status, caching := w.Header(), found.icon, http.StatusOK, h.keepLong
+	if file == nil || found.stale {
+		caching = h.keepBriefly
+	}
+	if file == nil {
+		choice := h.chooseFallback(found.site)
+		header["X-Favicon-Fallback"] = []string{choice.kind}
+		if file = c.pictures.fallback(choice, style); file == nil {
+			status = http.StatusNotFound
+		}
+	}
+	if err != nil { // browsers show the fallback whatever the status
+		status, caching = http.StatusServiceUnavailable, noStore
+	}
+	header["Cache-Control"], header["X-Content-Type-Options"] = caching, noSniff
+	writePicture(w, r, file, status)
+}
+
+func (h *handler) chooseFallback(site string) fallbackChoice {
+	if h.opts.Picture != nil {
+		return fallbackChoice{kind: "picture", own: &h.opts.Picture}
+	}
+	return chooseFallback(h.opts.Fallback, site)
+}
+
+func writePicture(w http.ResponseWriter, r *http.Request, file *pictureFile, status int) {
+	if file == nil {
+		w.WriteHeader(status)
 		return
 	}
-	switch icon, err := h.icon(r.Context(), iconKey{site, size}); {
-	case err != nil:
-		h.serveFallback(w, r, site, size, http.StatusServiceUnavailable)
-	case icon == nil:
-		if h.opts.Track {
-			h.catalog.Track(ref)
-		}
-		h.serveFallback(w, r, site, size, http.StatusOK)
-	default:
-		w.Header()["Cache-Control"] = h.iconCaching
-		icon.serve(w, r, http.StatusOK)
+	header := w.Header()
+	if file.policy != nil {
+		// Added to any policy that the caller's middleware set: a browser enforces them all.
+		header["Content-Security-Policy"] = append(file.policy[:1:1], header["Content-Security-Policy"]...)
 	}
-}
-
-// icon returns nil if the site has none.
-func (h *handler) icon(ctx context.Context, key iconKey) (*picture, error) {
-	revision := h.catalog.revision(key.site)
-	if entry, ok := h.icons.get(key); ok && entry.current(revision) {
-		return entry.picture, nil
-	}
-	// With the revision in the name, a request that follows a change does not share a read that preceded it.
-	entry, err := h.icons.once(fmt.Sprint(revision, key.size, " ", key.site), func() (held, error) {
-		return h.load(ctx, key, revision)
-	})
-	return entry.picture, err
-}
-
-func (h *handler) load(ctx context.Context, key iconKey, revision uint64) (held, error) {
-	old, wasHeld := h.icons.get(key)
-	if wasHeld && old.current(revision) {
-		return old, nil
-	}
-	// Other requests wait for this read, so it outlives its own.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
-	defer cancel()
-
-	entry := held{revision: revision, expires: time.Now().Add(rereadAfter)}
-	switch icon, err := h.catalog.icon(ctx, key.site); {
-	case errors.Is(err, ErrNoIcon):
-	case err != nil:
-		h.logError("catalog: cannot read an icon", key.site, err)
-		if !wasHeld || old.revision != revision {
-			return held{}, err
-		}
-		entry.picture, entry.source = old.picture, old.source
-	default:
-		if entry.source = maphash.Bytes(h.catalog.seed, icon.Data); entry.source == old.source {
-			entry.picture = old.picture
-		} else if entry.picture, err = render(icon, key.size); err != nil {
-			h.logError("catalog: a stored icon is damaged", key.site, err)
+	if status == http.StatusOK {
+		header["Etag"] = file.etag
+		for _, tags := range r.Header["If-None-Match"] {
+			if tags == "*" || strings.Contains(tags, file.etag[0]) {
+				w.WriteHeader(http.StatusNotModified)
+				return
+			}
 		}
 	}
-	key.site = strings.Clone(key.site) // it may be part of a long URL
-	h.icons.put(key, entry, len(key.site)+entry.picture.bytes())
-	return entry, nil
-}
-
-func (h *handler) logError(message, site string, err error) {
-	h.complain.Do(func() { h.catalog.log.Error(message, "site", site, "error", err) })
+	header["Content-Type"], header["Content-Length"] = file.contentType, file.length
+	w.WriteHeader(status)
+	if r.Method != http.MethodHead {
+		_, _ = w.Write(file.body)
+	}
 }

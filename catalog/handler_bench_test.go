@@ -113,3 +113,37 @@ func BenchmarkHandlerCold(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkPictureReport compares the 100 pictures of a report, hot, with Icon and PNG for each.
+func BenchmarkPictureReport(b *testing.B) {
+	c := pinnedCatalog(b, new(catalog.MemoryStore), favicon.Policy{})
+	sites := make([]string, 100)
+	for i := range sites {
+		sites[i] = fmt.Sprintf("site%d.com", i)
+		// The usual kinds: a tab's PNG, an ICO and a touch icon.
+		file := [][]byte{shadedPNG(b, 32+i/3), imagetest.ICO(sites[i], 16, 32, 48), shadedPNG(b, 160+i/3)}[i%3]
+		if err := c.Pin(b.Context(), sites[i], file); err != nil {
+			b.Fatal(err)
+		}
+	}
+	ctx := b.Context()
+	pictures := func() {
+		for _, site := range sites {
+			if picture, err := c.Picture(ctx, site, catalog.PictureOptions{Size: 32}); err != nil || picture.Fallback {
+				b.Fatal("no picture: ", err)
+			}
+		}
+	}
+	pictures()
+	rateOfBase(b, "times-Icon+PNG", 5, pictures, func() {
+		for _, site := range sites {
+			icon, err := c.Icon(ctx, site)
+			if err == nil {
+				_, err = icon.PNG(32)
+			}
+			if err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}

@@ -9,36 +9,44 @@ import (
 	"strings"
 )
 
-const (
-	minSize = 16
-	maxSize = 256
-)
+// A pictureRequest is what a URL asks for.
+type pictureRequest struct {
+	ref   string
+	size  int // 0 if it names none
+	theme Theme
+}
 
-func clampSize(size int) int { return min(max(size, minSize), maxSize) }
-
-// parseRequest returns the reference that a URL asks for, and the size, which is 0 if it names none.
-func parseRequest(u *url.URL) (ref string, size int, err error) {
-	var sizeText string
+func parseRequest(u *url.URL) (pictureRequest, error) {
+	var ref, size, theme string
 	var inQuery bool
 	// url.ParseQuery would cost more than all the rest of a cached answer, and it drops values that hold a semicolon.
 	for pair := range strings.SplitSeq(u.RawQuery, "&") {
-		switch name, value, _ := strings.Cut(pair, "="); name {
+		var field *string
+		name, value, _ := strings.Cut(pair, "=")
+		switch name {
 		case "size", "sz":
-			sizeText = cmp.Or(sizeText, unescape(value, url.QueryUnescape))
-		case "domain", "domain_url":
-			ref, inQuery = cmp.Or(ref, unescape(value, url.QueryUnescape)), true
+			field = &size
+		case "theme":
+			field = &theme
+		case "domain", "domain_url", "url":
+			field, inQuery = &ref, true
+		default:
+			continue
 		}
+		*field = cmp.Or(*field, unescape(value, url.QueryUnescape))
 	}
 	if !inQuery {
 		ref = refInPath(u)
 	}
-	if sizeText == "" {
-		return ref, 0, nil
+	req := pictureRequest{ref: ref, theme: Theme(theme)}
+	if size != "" {
+		pixels, err := strconv.Atoi(size)
+		if errors.Is(err, strconv.ErrSyntax) {
+			return req, fmt.Errorf("the size %.20q is not a whole number of pixels, such as 32", size)
+		}
+		req.size = clampSize(pixels)
 	}
-	if size, err = strconv.Atoi(sizeText); errors.Is(err, strconv.ErrSyntax) {
-		return "", 0, fmt.Errorf("the size %.20q is not a whole number of pixels, such as 32", sizeText)
-	}
-	return ref, clampSize(size), nil
+	return req, req.theme.validate()
 }
 
 // unescape leaves text with a stray % as it is, as browsers do.

@@ -84,6 +84,7 @@ func TestHandlerForms(t *testing.T) {
 		{domains, "/png.example.png", "png.example", 32},
 		{domains, "/m%C3%BCnchen.example", "münchen.example", 32},
 		{domains, "/?domain=example.com&sz=64", "example.com", 64},
+		{domains, "/icon?url=" + url.QueryEscape("https://www.example.com/a?size=16&b") + "&theme=", "example.com", 32},
 		{domains, "/?sz=&domain=example.com", "example.com", 32},
 		{domains, "/s2/favicons?domain_url=https://example.com/a;b%?c", "example.com", 32},
 		{domains, "/" + url.PathEscape("https://news.example.com/files.zip"), "example.com", 32},
@@ -139,6 +140,9 @@ func TestHandlerRefusals(t *testing.T) {
 	if answer.Code != http.StatusBadRequest || !strings.Contains(answer.Body.String(), "whole number") ||
 		!strings.HasPrefix(answer.Header().Get("Content-Type"), "text/plain") {
 		t.Errorf("a bad size: %d %v %q", answer.Code, answer.Header(), answer.Body)
+	}
+	if answer = askHandler(h, "/example.com?theme=night"); answer.Code != http.StatusBadRequest || !strings.Contains(answer.Body.String(), `"dark"`) {
+		t.Errorf("a bad theme: %d %q", answer.Code, answer.Body)
 	}
 	answer = httptest.NewRecorder()
 	h.ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/example.com", nil))

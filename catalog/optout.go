@@ -23,7 +23,7 @@ func (c *Catalog) OptOut(ctx context.Context, ref string) error {
 		return err
 	}
 	key := optOutKey(site)
-	defer c.erasures.Add(1)
+	defer c.pictures.forgetBelow(key)
 	err = c.update(ctx, key, func(rec *Record) action {
 		*rec = Record{Site: rec.Site, Domain: rec.Domain, State: OptedOut}
 		return save
