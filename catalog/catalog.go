@@ -78,6 +78,7 @@ type Catalog struct {
 
 	tracker tracker
 	network network
+	counts  counters
 	wake    chan struct{} // signalled when this Catalog has made a site due
 
 	pictures pictureCache

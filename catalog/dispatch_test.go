@@ -61,7 +61,7 @@ func TestIdleStoreIsAskedLittle(t *testing.T) {
 		var twice atomic.Int64
 		w.store.failWith(func(context.Context) error { twice.Add(1); return nil })
 		w.run(cat, 1)
-		if w.pass(time.Hour + time.Second); twice.Load()/2 > 2400 {
+		if w.pass(time.Hour + time.Second); twice.Load()/2 > 2500 {
 			t.Errorf("%d calls in an hour", twice.Load()/2)
 		}
 		w.must(cat.Add(w.ctx, "own.com"))

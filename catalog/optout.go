@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/favicon/favicon"
-	"github.com/favicon/favicon/internal/veto"
+	"github.com/favicon/favicon/internal/hook"
 )
 
 // OptOut erases what is held of ref and keeps only its name, so that it is
@@ -148,13 +148,13 @@ type sentry struct {
 	failure  error            // of the store; the lookup's result is then worthless
 }
 
-// guard returns the context for a lookup of site, which is known not to have opted out.
-func (c *Catalog) guard(ctx context.Context, site string) (context.Context, *sentry) {
+// guard returns the hooks for a lookup of site, which is known not to have opted out.
+func (c *Catalog) guard(ctx context.Context, site string) (*hook.Hooks, *sentry) {
 	s := &sentry{verdicts: map[string]error{site: nil}}
 	for _, key := range parents(site) {
 		s.verdicts[key] = nil
 	}
-	return veto.With(ctx, func(target *url.URL) error {
+	return &hook.Hooks{Veto: func(target *url.URL) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		for _, key := range c.keysOver(target) {
@@ -173,7 +173,7 @@ func (c *Catalog) guard(ctx context.Context, site string) (context.Context, *sen
 			}
 		}
 		return nil
-	}), s
+	}}, s
 }
 
 // keysOver returns the keys whose opt-out would cover target.

@@ -31,10 +31,26 @@ const (
 	QueueAdded    Queue = "added"    // new, from a small call of Add
 	QueueBackfill Queue = "backfill" // new, from a large call of Add
 	QueueRecheck  Queue = "recheck"  // its last check gave an icon
-	QueueRetry    Queue = "retry"    // its last check failed
+	QueueRetry    Queue = "retry"    // its last check failed, or it is in doubt with no confirmed icon
+	QueueDoubt    Queue = "doubt"    // it holds a confirmed icon, and is in doubt
 )
 
-var queues = [...]Queue{QueueTracked, QueueAdded, QueueBackfill, QueueRecheck, QueueRetry}
+var queues = [...]Queue{QueueTracked, QueueAdded, QueueBackfill, QueueRecheck, QueueRetry, QueueDoubt}
+
+// Opinion is the kind of thing that a check said of a site. An icon changes
+// only when two checks agree. The values are stored, so they never change.
+type Opinion string
+
+// The opinions.
+const (
+	OpinionIcon    Opinion = "icon"    // it has an icon
+	OpinionPartial Opinion = "partial" // it has an icon, but a passing failure may have hidden a better one
+	OpinionNoIcon  Opinion = "no-icon" // it answers, and has none
+	OpinionBlocked Opinion = "blocked" // it refuses the robot
+	OpinionFailing Opinion = "failing" // it answers with a failure that may pass
+	OpinionSilent  Opinion = "silent"  // it does not answer
+	OpinionAny     Opinion = "any"     // set by Recheck: it agrees with whatever the next check says
+)
 
 // Record is all that a catalog knows of one site. It is plain data that
 // survives encoding/json. Its strings are valid UTF-8 without NUL, and its
@@ -45,13 +61,18 @@ type Record struct {
 	Version int64  // positive, and drawn at random for each write, so it never comes back
 	State   State
 
-	Icon   *favicon.Icon // the icon held, or nil
-	Hidden bool          // the icon is held but not shown
+	Icon        *favicon.Icon // the icon held, or nil
+	Hidden      bool          // the icon is held but not shown
+	Provisional bool          `json:",omitzero"` // the icon is shown but not confirmed, as when it first came over plain http
 
 	History   History
 	LastError string    // why the last check failed; empty if it did not
 	CheckedAt time.Time // zero before the first check
-	DoubtedAt time.Time // since when its failures have not counted, as they may be ours; zero if they do
+	SeenAt    time.Time `json:",omitzero"` // roughly when a Tracked site was last tracked or viewed; zero if that is not known
+
+	DoubtedAt time.Time // since when its checks have not counted; zero if the last one did
+	Opinion   Opinion   `json:",omitzero"` // what the next check must repeat in order to count; may be empty
+	OpinionAt time.Time `json:",omitzero"` // when a check first said so; zero if none has
 
 	Queue     Queue
 	NextCheck time.Time // zero if Queue is empty

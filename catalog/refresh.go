@@ -9,6 +9,7 @@ import (
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/internal/bot"
+	"github.com/favicon/favicon/internal/hook"
 )
 
 const (
@@ -155,8 +156,8 @@ func putOff(wait time.Duration, why error) func(*Record) {
 // which is in the Check: it means that ctx ended or that the store failed.
 func (c *Catalog) lookup(ctx context.Context, site string, reason Reason, extra ...favicon.Option) (*favicon.Icon, Check, error) {
 	start := time.Now()
-	guarded, sentry := c.guard(ctx, site)
-	icon, err := favicon.Discover(guarded, site, c.options(site, reason, extra...)...)
+	hooks, sentry := c.guard(ctx, site)
+	icon, err := favicon.Discover(ctx, site, c.options(site, reason, append(extra, hook.Option[favicon.Option](hooks))...)...)
 	check := Check{Site: site, Reason: reason, Duration: time.Since(start), Err: err}
 	if err != nil && ctx.Err() != nil {
 		return nil, check, ctx.Err()

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/favicon/favicon"
+	"github.com/favicon/favicon/internal/hook"
 )
 
 const (
@@ -112,9 +113,9 @@ func (c *Catalog) probe(ctx context.Context, witnesses []Record) bool {
 
 // answers asks a witness for its icon, conditionally: one small request.
 func (c *Catalog) answers(ctx context.Context, witness Record) bool {
-	ctx, _ = c.guard(ctx, witness.Site)
+	hooks, _ := c.guard(ctx, witness.Site)
 	var spoke bool
-	opts := c.options(witness.Site, Monitor, favicon.WithPrevious(witness.Icon), c.listen(&spoke))
+	opts := c.options(witness.Site, Monitor, favicon.WithPrevious(witness.Icon), c.listen(&spoke), hook.Option[favicon.Option](hooks))
 	var err error
 	if strings.HasPrefix(witness.Icon.URL, "http") {
 		_, err = favicon.Fetch(ctx, witness.Icon.URL, opts...)
