@@ -8,6 +8,11 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/net/idna"
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/favicon/favicon/internal/netguard"
 )
 
 // separators returns those that a row may use, the likeliest first.
@@ -112,7 +117,8 @@ func restOfURL(text string, fields []string, i int, sep rune) string {
 
 // How much a field looks like a site. Beside a name, an address is taken for a fact about it.
 const (
-	unlike = iota
+	unlike         = iota
+	likeDottedWord // index.html or john.doe, but also wiki.corp
 	likeAddress
 	likeName
 )
@@ -142,9 +148,20 @@ func likeness(field string) int {
 	first, _ := utf8.DecodeRuneInString(name[dot+1:])
 	if name == "localhost" || dot > 0 && len(name) > dot+2 && unicode.IsLetter(first) &&
 		!strings.ContainsAny(name, " \t@,;|\"()=") && (port == "" || isNumber(port)) {
-		return likeName
+		if hasKnownEnding(strings.ToLower(name)) {
+			return likeName
+		}
+		return likeDottedWord
 	}
 	return unlike
+}
+
+func hasKnownEnding(name string) bool {
+	if ascii, err := idna.ToASCII(name); err == nil {
+		name = ascii
+	}
+	suffix, icann := publicsuffix.PublicSuffix(name)
+	return icann || strings.Contains(suffix, ".") || suffix == "example" || suffix == "test" || netguard.IsLocalName(name)
 }
 
 func isNumber(field string) bool { return field != "" && strings.Trim(field, "0123456789.") == "" }

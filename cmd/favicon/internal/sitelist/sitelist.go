@@ -1,5 +1,5 @@
 // Package sitelist reads lists of sites as people save them: one to a line, or a column of a table.
-// It decides on each row as it comes, so a list may be a slow pipe.
+// It yields each row as it comes, so a list may be a slow pipe, unless it needs more rows to tell which column to take.
 package sitelist
 
 import (
@@ -8,7 +8,6 @@ import (
 	"io"
 	"iter"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -54,10 +53,26 @@ func Read(r io.Reader, opts Options) iter.Seq2[Entry, error] {
 			}
 			t.columns = []int{n - 1}
 		}
-		for row, err := range rows(lines.Read(r)) {
+		source, stop := iter.Pull2(rows(lines.Read(r)))
+		defer stop()
+		var sample []lines.Line // read ahead, and yet to be yielded
+		for {
+			var row lines.Line
 			var entry Entry
+			var err error
+			var more bool
+			if len(sample) > 0 {
+				row, sample = sample[0], sample[1:]
+			} else if row, err, more = source(); !more {
+				break
+			}
 			if err == nil {
 				entry, err = t.read(row)
+			}
+			if errors.Is(err, errNeedSample) {
+				if sample, err = readSample(row, source); err == nil {
+					err = t.chooseColumn(sample)
+				}
 			}
 			if err != nil {
 				yield(Entry{}, err)
@@ -81,7 +96,7 @@ type table struct {
 	header   string // so that it is known when files were joined
 	width    int    // of the header or the first row
 	columns  []int  // where sites are, by the header or Options.Column
-	inferred int    // otherwise, the column of the first site
+	inferred int    // otherwise, the column that the first rows show
 	usual    rune   // the separator of the header or the first row
 }
 
@@ -93,7 +108,7 @@ func (t *table) errNoHeading() error {
 
 // read returns the zero Entry for a row that is not meant to hold a site.
 func (t *table) read(row lines.Line) (Entry, error) {
-	text := strings.Trim(row.Text, " \ufeff")
+	text := trim(row)
 	switch {
 	case isComment(text), text == t.header, strings.Trim(text, " \t\u00a0,;\"\x1a") == "":
 		return Entry{}, nil
@@ -105,6 +120,9 @@ func (t *table) read(row lines.Line) (Entry, error) {
 		return Entry{}, t.errNoHeading()
 	}
 	field, err := t.pick(text)
+	if errors.Is(err, errNeedSample) {
+		return Entry{}, err
+	}
 	if _, ambiguous := errors.AsType[ambiguity](err); ambiguous && !t.started {
 		return Entry{}, fmt.Errorf("line %d: %w", row.Number, err)
 	}
@@ -118,6 +136,8 @@ func (t *table) read(row lines.Line) (Entry, error) {
 	}
 	return Entry{Line: row.Number, Site: site}, nil
 }
+
+func trim(row lines.Line) string { return strings.Trim(row.Text, " \ufeff") }
 
 // spreadsheetError matches a first cell such as #N/A or #REF!.
 var spreadsheetError = regexp.MustCompile(`^#(N/A|[A-Z/0]+[!?])"?([,;\t|]|$)`)
@@ -174,7 +194,7 @@ func (t *table) pick(text string) (string, error) {
 			fields = append(fields[:last], whole)
 		}
 	}
-	column, err := t.choose(fields)
+	column, err := t.columnOf(fields)
 	if err != nil {
 		return "", err
 	}
@@ -182,46 +202,4 @@ func (t *table) pick(text string) (string, error) {
 		t.width, t.inferred, t.usual = len(fields), column, sep
 	}
 	return fields[column], nil
-}
-
-// choose returns the one column, of those that may hold it, that is most like a site.
-func (t *table) choose(fields []string) (int, error) {
-	columns := t.columns
-	switch {
-	case len(columns) == 1 && columns[0] >= len(fields):
-		return 0, fmt.Errorf("it has no column %d", columns[0]+1)
-	case len(columns) == 1:
-		return columns[0], nil
-	case columns == nil && len(fields) == t.width:
-		return t.inferred, nil
-	}
-	best, rival, most := -1, -1, unlike
-	for i, field := range fields {
-		if columns != nil && !slices.Contains(columns, i) {
-			continue
-		}
-		if like := likeness(field); like > most {
-			best, rival, most = i, -1, like
-		} else if like == most && like != unlike && !t.same(field, fields[best]) {
-			rival = i
-		}
-	}
-	switch {
-	case best < 0:
-		return 0, errors.New("no column holds a site")
-	case rival >= 0:
-		return 0, ambiguity{fmt.Errorf("columns %d (%q) and %d (%q) both look like sites; choose one with --column",
-			best+1, excerpt(fields[best]), rival+1, excerpt(fields[rival]))}
-	}
-	if columns != nil {
-		t.columns = []int{best}
-	}
-	return best, nil
-}
-
-func (t *table) same(a, b string) bool {
-	policy := favicon.Policy{Scope: t.Policy.Scope, AllowPrivate: true}
-	siteA, _ := policy.Site(a)
-	siteB, _ := policy.Site(b)
-	return siteA == siteB
 }

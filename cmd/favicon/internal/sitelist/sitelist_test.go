@@ -1,9 +1,12 @@
 package sitelist
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/favicon/favicon"
 )
@@ -89,12 +92,24 @@ func TestRead(t *testing.T) {
 		{"https://a.com/x,5", pages, `line 1: the ',' may be part of a URL or start a column; choose with --separator none or --column 1`},
 		{"https://a.com/x,5", Options{Policy: pages.Policy, Column: "1"}, "https://a.com/x"},
 		{"https://a.com/x,5", Options{Policy: pages.Policy, Separator: NoSeparator}, "https://a.com/x,5"},
-		{"a.com b.org c.net", Options{}, `line 1: columns 1 ("a.com") and 3 ("c.net") both look like sites; choose one with --column`},
+		{"a.com b.org c.net", Options{}, `line 1: columns 1 ("a.com") and 2 ("b.org") both look like sites; choose one with --column`},
 		{"https://a.com/my page\nhttps://a.com/pats'\nb.org c.net", pages, "https://a.com/my%20page https://a.com/pats' !3"},
 		{"Domain   Visits\na.com    12\nb.org    7", Options{}, "~1 a.com b.org"},
 		{"c.net referrers\n1,a.com", Options{}, "~1 a.com"},
 		{"a.com,b.org", Options{}, `line 1: columns 1 ("a.com") and 2 ("b.org") both look like sites; choose one with --column`},
 		{"https://a.com/x,https://b.org/", Options{}, `line 1: columns 1 ("https://a.com/x") and 2 ("https://b.org/") both look like sites; choose one with --column`},
+		{"Landing page,Source\nindex.html,(direct)\nabout.html,a.com", Options{}, "~1 !2 a.com"},
+		{"user,source\njohn.doe,\nann.lee,a.com\nbob,b.org", Options{}, "~1 !2 a.com b.org"},
+		{"user,source\njohn.doe,\nann.lee,http://127.0.0.1:81", private, "~1 !2 http://127.0.0.1:81"},
+		{"kim.li,\njohn.doe,a.com\nli.ma,\nann.lee,", Options{}, "!1 a.com !3 !4"},
+		{"README.md,c.net\nLICENSE,a.com\nNOTES,b.org", Options{}, "c.net a.com b.org"},
+		{"Site,URL\nc.net,\nA,a.com\nB,b.org", Options{}, "!2 a.com b.org"},
+		{"Pat,bücher.рф\nKim,pat.github.io", Options{}, "xn--bcher-kva.xn--p1ai pat.github.io"},
+		{"wiki.corp,10.0.0.1,Wiki", private, "wiki.corp"},
+		{"user,source\njohn.doe,", Options{}, "~1 line 2: no column clearly holds the sites; choose one with --column"},
+		{"index.html,12", Options{}, "line 1: no column clearly holds the sites; choose one with --column"},
+		{"page,source\nhttps://a.com/,\nhttps://a.com/x,b.org\nhttps://a.com/y,c.net", Options{},
+			`~1 line 2: columns 1 ("https://a.com/") and 2 ("b.org") both look like sites; choose one with --column`},
 		{"from,to\na.com,b.org", Options{Column: "TO"}, "b.org"},
 		{"from,to\na.com,b.org\nc.net", Options{Column: "2"}, "~1 b.org !3"},
 		{"from,to\na.com,b.org", Options{Column: "via"}, `~1 no header row has a column "via"; give --column a heading, or a number from 1`},
@@ -102,6 +117,18 @@ func TestRead(t *testing.T) {
 	} {
 		if got := summarize(test.list, test.opts); got != test.want {
 			t.Errorf("%.80q gives\n%q, want\n%q", test.list, got, test.want)
+		}
+	}
+}
+
+func TestOnlyADoubtfulTableIsReadAhead(t *testing.T) {
+	for list, ahead := range map[string]bool{"a.com\n": false, "1,a.com,2.5\n": false, "name,domain\nA,a.com\n": false, "A,a.com\n": true} {
+		idle := errors.New("the pipe is idle")
+		for _, err := range Read(io.MultiReader(strings.NewReader(list), iotest.ErrReader(idle)), Options{}) {
+			if errors.Is(err, idle) != ahead {
+				t.Errorf("%q starts with the error %v", list, err)
+			}
+			break
 		}
 	}
 }
