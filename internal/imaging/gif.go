@@ -8,7 +8,7 @@ import (
 )
 
 // GIF is read here because image/gif refuses flaws that browsers ignore and old icons have: a frame
-// that overhangs its canvas, extra pixel data, an index past the palette.
+// that overhangs its canvas, extra pixel data, an index past the palette, no terminator.
 
 const (
 	gifExtension      = 0x21
@@ -75,9 +75,9 @@ func (g *gifFrame) readColors(data []byte, flags byte) []byte {
 
 // gifBlocks writes the contents of a run of length-prefixed blocks to w, and returns what follows it.
 func gifBlocks(data []byte, w io.Writer) (rest []byte, whole bool) {
-	for len(data) > 0 && len(data) > int(data[0]) {
-		end := 1 + int(data[0])
-		if end == 1 {
+	for len(data) > 0 {
+		end := min(1+int(data[0]), len(data))
+		if data[0] == 0 {
 			return data[1:], true
 		}
 		_, _ = w.Write(data[1:end])
@@ -88,8 +88,9 @@ func gifBlocks(data []byte, w io.Writer) (rest []byte, whole bool) {
 
 func (g *gifFrame) draw(c *canvas) error {
 	var compressed bytes.Buffer
+	errMissing := errGIFPixels
 	if _, whole := gifBlocks(g.blocks, &compressed); !whole {
-		return errCutShort
+		errMissing = errCutShort // which matters only if pixels are missing
 	}
 	if g.bounds.Empty() {
 		return errBlank
@@ -106,7 +107,7 @@ func (g *gifFrame) draw(c *canvas) error {
 				return err
 			}
 			if _, err := io.ReadFull(source, indexes); err != nil {
-				return errGIFPixels
+				return errMissing
 			}
 			if c.wantsPixels() {
 				colors.expand(row, indexes, 8)

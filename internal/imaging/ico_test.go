@@ -61,7 +61,7 @@ func icoCases() []fileCase {
 		{name: "length too short", data: patched(icoOf(good), 14, 1), shows: "rg"},
 		{name: "blank frame", data: icoOf(blank, good), shows: "rg"},
 		{name: "damaged frame", data: icoOf(patched(larger, 45, 0xff, 0xff), good), shows: "rg"},
-		{name: "frame with a wild chunk length", data: icoOf(patched(larger, 33, 0x7f), good), shows: "rg"},
+		{name: "frame with a wild chunk length", data: icoOf(patched(larger, 33, 0x7f, 0, 0, 0, 't'), good), shows: "rg"},
 		{name: "frame of junk", data: icoOf([]byte("not a bitmap header"), good), shows: "rg"},
 		{name: "frame too large", data: icoOf(imagetest.Bomb(imaging.MaxEdge+1), good), shows: "rg"},
 

@@ -47,12 +47,13 @@ func TestEachFormat(t *testing.T) {
 }
 
 func TestTruncatedFilesAreRefused(t *testing.T) {
-	// What follows the last pixel may be missing: an end marker, or a mask that alpha overrules.
-	optional := map[string]int{imaging.PNG: 12, imaging.GIF: 1, imaging.JPEG: 2, imaging.ICO: 4 * 8}
+	// What follows the last pixel may be missing: checksums, end markers, or a mask that alpha overrules.
+	optional := map[string]int{imaging.PNG: 12 + 4 + 4, imaging.GIF: 2, imaging.JPEG: 2, imaging.ICO: 4 * 8}
 	for format, data := range rasterFiles(8, "a") {
 		for n := 1; n <= len(data); n++ {
-			_, err := imaging.Check(t.Context(), cut(data, n))
-			if n <= optional[format] && err != nil || n > optional[format] && !errors.Is(err, imaging.ErrFormat) {
+			if _, err := imaging.Check(t.Context(), cut(data, n)); err == nil {
+				wantPixels(t, decode(t, cut(data, n), 0), decode(t, data, 0), 0)
+			} else if n <= optional[format] || !errors.Is(err, imaging.ErrFormat) {
 				t.Errorf("%s less %d bytes: Check = %v", format, n, err)
 			}
 		}

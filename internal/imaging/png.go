@@ -13,7 +13,10 @@ import (
 // PNG is read here, a row at a time, because image/png can only build the whole picture: a check would
 // pay for pixels that it does not need, up to 256 MB of them. It also refuses flaws that browsers ignore.
 
-const pngSignature = "\x89PNG\r\n\x1a\n"
+const (
+	pngSignature = "\x89PNG\r\n\x1a\n"
+	pngOptional  = 0x20 // set in the first letter of a chunk that a reader may skip
+)
 
 // PNG colour types.
 const (
@@ -51,13 +54,18 @@ type pngImage struct {
 	chunks          []byte // all that follows IHDR
 
 	colors, transparency []byte   // the bodies of PLTE and tRNS
+	errMissing           error    // why the pixels would end early
 	palette              *palette // for one channel of at most 8 bits
 }
 
 // nextPNGChunk splits off the first chunk; intact tells whether its checksum is right.
+// With errCutShort, it returns as much of the chunk as there is.
 func nextPNGChunk(data []byte) (kind, body, rest []byte, intact bool, err error) {
-	if len(data) < 12 || uint64(be.Uint32(data)) > uint64(len(data)-12) {
+	if len(data) < 8 {
 		return nil, nil, nil, false, errCutShort
+	}
+	if uint64(be.Uint32(data))+12 > uint64(len(data)) {
+		return data[4:8], data[8:], nil, false, errCutShort
 	}
 	end := 8 + int(be.Uint32(data))
 	return data[4:8], data[8:end], data[end+4:], crc32.ChecksumIEEE(data[4:end]) == be.Uint32(data[end:]), nil
@@ -79,7 +87,7 @@ func readPNG(data []byte) frame {
 	p := &pngImage{
 		width: int(int32(be.Uint32(header))), height: int(int32(be.Uint32(header[4:]))),
 		colorType: header[9], depth: depth, channels: colorType.channels,
-		passes: pngPassesByInterlace[interlace], chunks: data[headerEnd:],
+		passes: pngPassesByInterlace[interlace], chunks: data[headerEnd:], errMissing: errPNGPixels,
 	}
 	return frame{width: p.width, height: p.height, draw: p.draw}
 }
@@ -117,10 +125,10 @@ func (p *pngImage) draw(c *canvas) error {
 	if z.compressed, err = p.readChunks(c.meter, z.compressed[:0]); err != nil {
 		return err
 	}
-	// The chunks' checksums cover the data, so zlib's own is left unread, as in browsers.
+	// zlib's checksum is left unread, as in browsers.
 	stream := z.compressed
 	if len(stream) < 2 || stream[0]&0x8f != 8 || stream[1]&0x20 != 0 || be.Uint16(stream)%31 != 0 {
-		return errPNGPixels
+		return p.errMissing
 	}
 	if err := c.chargeInput(stream, 110); err != nil { // the cost of empty blocks, each with new tables
 		return err
@@ -138,34 +146,43 @@ func (p *pngImage) draw(c *canvas) error {
 	return nil
 }
 
-var errPNGPixels = unusable("the PNG's pixel data is damaged")
+var (
+	errPNGPixels   = unusable("the PNG's pixel data is damaged")
+	errPNGChecksum = unusable("a PNG checksum is wrong")
+)
 
 // readChunks notes the colours and appends the compressed pixels to buf. It reads nothing after those.
+// As in Chromium, an IDAT chunk that is cut short or has a wrong checksum counts, and ends the pixels.
 func (p *pngImage) readChunks(m *meter, buf []byte) ([]byte, error) {
 	for rest, inPixels := p.chunks, false; ; {
 		if inPixels && (len(rest) < 8 || string(rest[4:8]) != "IDAT") {
 			return buf, nil
 		}
 		kind, body, after, intact, err := nextPNGChunk(rest)
-		if err = cmp.Or(err, m.charge(100+len(body))); err != nil {
+		if err := m.charge(100 + len(body)); err != nil {
 			return buf, err
 		}
 		rest = after
-		critical := kind[0]&0x20 == 0
 		switch {
-		case !intact && critical:
-			return buf, unusable("a PNG checksum is wrong")
-		case !intact:
 		case string(kind) == "IDAT":
 			if p.colorType == pngIndexed && len(p.colors) < 3 {
 				return buf, unusable("the PNG has no palette")
 			}
-			buf, inPixels = append(buf, body...), true
+			if buf, inPixels = append(buf, body...), true; !intact {
+				p.errMissing = cmp.Or(err, errPNGChecksum)
+				return buf, nil
+			}
+		case err != nil:
+			return buf, err
+		case kind[0]&pngOptional != 0:
+			if intact && string(kind) == "tRNS" {
+				p.transparency = body
+			}
+		case !intact:
+			return buf, errPNGChecksum
 		case string(kind) == "PLTE":
 			p.colors, p.transparency = body, nil
-		case string(kind) == "tRNS":
-			p.transparency = body
-		case critical:
+		default:
 			return buf, unusable("the PNG has a %q chunk before its pixels", kind)
 		}
 	}
@@ -185,7 +202,7 @@ func (p *pngImage) drawPass(c *canvas, z *inflater, pass pngPass) error {
 			return err
 		}
 		if _, err := io.ReadFull(z.flate, row); err != nil || row[0] > filterPaeth {
-			return errPNGPixels
+			return p.errMissing
 		}
 		if c.wantsPixels() {
 			unfilter(row[0], row[1:], above[1:], (bits+7)/8)
