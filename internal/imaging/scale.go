@@ -36,6 +36,10 @@ func scale(src *image.NRGBA, size int) *image.NRGBA {
 	}
 	fit := func(n int) int { return max(1, (n*size+edge/2)/edge) }
 	dst := image.NewNRGBA(image.Rect(0, 0, fit(width), fit(height)))
+	if size%edge == 0 {
+		repeatPixels(dst, src, size/edge)
+		return dst
+	}
 	columns := spans(width, dst.Rect.Dx())
 	sums := make([][4]uint32, width)
 	for y, rows := range spans(height, dst.Rect.Dy()) {
@@ -49,6 +53,20 @@ func scale(src *image.NRGBA, size int) *image.NRGBA {
 		}
 	}
 	return dst
+}
+
+// repeatPixels keeps a small icon crisp at a whole multiple of its size, as Chromium's tabs do.
+func repeatPixels(dst, src *image.NRGBA, times int) {
+	for y := range dst.Rect.Dy() {
+		row := dst.Pix[y*dst.Stride:][:dst.Stride]
+		if y%times > 0 {
+			copy(row, dst.Pix[(y-1)*dst.Stride:])
+			continue
+		}
+		for x := range dst.Rect.Dx() {
+			le.PutUint32(row[4*x:], le.Uint32(src.Pix[y/times*src.Stride+x/times*4:]))
+		}
+	}
 }
 
 func addRow(sums [][4]uint32, row []byte, weight uint32) {

@@ -1,6 +1,7 @@
 package imaging_test
 
 import (
+	"bytes"
 	"image"
 	"image/color"
 	"image/draw"
@@ -38,9 +39,13 @@ func TestShrinkingAveragesEveryPixel(t *testing.T) {
 }
 
 func TestEnlargingInterpolates(t *testing.T) {
-	want := image.NewGray(image.Rect(0, 0, 4, 2))
-	want.Pix = []byte{0, 64, 191, 255, 0, 64, 191, 255}
-	wantPixels(t, decode(t, encodePNG(t, sketch("kw")), 4), want, 0)
+	want := &image.Gray{Pix: bytes.Repeat([]byte{0, 26, 128, 230, 255}, 3), Stride: 5, Rect: image.Rect(0, 0, 5, 3)}
+	wantPixels(t, decode(t, encodePNG(t, sketch("kw")), 5), want, 1)
+}
+
+func TestWholeMultiplesAreCrisp(t *testing.T) {
+	wantPixels(t, decode(t, encodePNG(t, sketch("kwh .gb")), 6), sketch("kkwwhh kkwwhh ..ggbb ..ggbb"), 0)
+	wantPixels(t, decode(t, encodePNG(t, sketch("r b")), 6), sketch("rrr rrr rrr bbb bbb bbb"), 0)
 }
 
 func TestHiddenColorsDoNotBleed(t *testing.T) {
