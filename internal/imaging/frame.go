@@ -68,7 +68,10 @@ func (f frame) decode(m *meter) (*image.NRGBA, error) {
 	img := image.NewNRGBA(image.Rectangle{Max: f.shownSize()})
 	c := &canvas{meter: m, pix: img.Pix}
 	c.origin, c.right, c.down = f.orientation.layout(f.width, f.height)
-	return img, f.drawOn(c)
+	if err := f.drawOn(c); err != nil {
+		return nil, err
+	}
+	return img, nil
 }
 
 func (f frame) drawOn(c *canvas) error {

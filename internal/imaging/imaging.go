@@ -10,8 +10,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"image"
-	"slices"
 )
 
 // The formats, as media types.
@@ -95,34 +93,6 @@ func (b *Budget) Check(ctx context.Context, data []byte) (Info, error) {
 		first = cmp.Or(first, err)
 	}
 	return Info{}, first
-}
-
-// Decode returns the best frame of data, scaled so that its longer edge is size. Size 0 gives the frame
-// that Check describes, unscaled.
-func Decode(data []byte, size int) (image.Image, error) {
-	if size < 0 || size > MaxEdge {
-		return nil, fmt.Errorf("size %d is out of range: use 1 to %d, or 0 for the size as served", size, MaxEdge)
-	}
-	frames, err := readFrames(Sniff(data), data)
-	if err != nil {
-		return nil, err
-	}
-	if size > 0 {
-		slices.SortStableFunc(frames, func(a, b frame) int { return cmp.Compare(a.misfit(size), b.misfit(size)) })
-	}
-	var first error
-	m := &meter{ctx: context.Background(), limit: decodeWork}
-	for _, f := range frames {
-		img, err := f.decode(m)
-		if err == nil {
-			return scale(img, size), nil
-		}
-		if size == 0 && f.showsTruncation(err) {
-			return nil, err
-		}
-		first = cmp.Or(first, err)
-	}
-	return nil, first
 }
 
 // readFrames returns at least one frame, largest first.
