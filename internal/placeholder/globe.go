@@ -18,7 +18,7 @@ func Globe(size int) image.Image {
 	radius := centre - math.Floor(float64(size)/16) - stroke/2
 	parallel := math.Round(centre+radius/3-stroke/2) + stroke/2 - centre
 
-	return paint(size, grey, func(x, y float64) float64 {
+	return paint(size, size, grey, func(x, y float64) float64 {
 		fromCentre := math.Hypot(x, y)
 		distance := math.Abs(fromCentre - radius)
 		if fromCentre < radius {
@@ -39,12 +39,12 @@ func fromEllipse(x, y, a, b float64) float64 {
 
 // paint fills a shape with ink. The shape gives a point's distance from its edge, in pixels and negative
 // inside, with the origin at the centre.
-func paint(size int, ink color.NRGBA, shape func(x, y float64) float64) *image.NRGBA {
-	img := image.NewNRGBA(image.Rect(0, 0, size, size))
-	offset := float64(size-1) / 2
-	for y := range size {
-		for x := range size {
-			if cover := min(0.5-shape(float64(x)-offset, float64(y)-offset), 1); cover > 0 {
+func paint(width, height int, ink color.NRGBA, shape func(x, y float64) float64) *image.NRGBA {
+	img := image.NewNRGBA(image.Rect(0, 0, width, height))
+	midX, midY := float64(width-1)/2, float64(height-1)/2
+	for y := range height {
+		for x := range width {
+			if cover := min(0.5-shape(float64(x)-midX, float64(y)-midY), 1); cover > 0 {
 				ink.A = uint8(255*cover + 0.5)
 				img.SetNRGBA(x, y, ink)
 			}

@@ -58,10 +58,7 @@ func hasGlyph(r rune) bool {
 
 // Image returns the letter in white on a rounded square of size pixels.
 func (m Monogram) Image(size int) image.Image {
-	half, corner := float64(size)/2, float64(size)/5
-	img := paint(size, colours[m.Colour], func(x, y float64) float64 {
-		return math.Hypot(max(math.Abs(x)-half+corner, 0), max(math.Abs(y)-half+corner, 0)) - corner
-	})
+	img := Tile(size, size, colours[m.Colour])
 
 	// Capitals of a whole number of pixels, with equal room above and below, have sharp tops and feet.
 	const capitalsPerEm = 0.723
@@ -74,4 +71,12 @@ func (m Monogram) Image(size int) image.Image {
 	dot := fixed.Point26_6{X: (fixed.I(size) - ink.Min.X - ink.Max.X) / 2, Y: fixed.I(size - margin)}
 	(&font.Drawer{Dst: img, Src: image.White, Face: face, Dot: dot}).DrawString(string(m.Letter))
 	return img
+}
+
+// Tile returns a rectangle of ink with rounded corners.
+func Tile(width, height int, ink color.NRGBA) *image.NRGBA {
+	halfX, halfY, corner := float64(width)/2, float64(height)/2, float64(min(width, height))/5
+	return paint(width, height, ink, func(x, y float64) float64 {
+		return math.Hypot(max(math.Abs(x)-halfX+corner, 0), max(math.Abs(y)-halfY+corner, 0)) - corner
+	})
 }
