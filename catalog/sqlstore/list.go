@@ -21,8 +21,9 @@ const (
 // Query selects a page of the sites whose icon is shown.
 type Query struct {
 	// Search keeps the names that contain it, in any case. It is plain text,
-	// and spaces around it are ignored. Without it, sites come in byte order;
-	// with it, in the order of what follows the match.
+	// less the spaces, scheme, www and last slash around it. If no name contains
+	// it, it is read as an address, and finds the sites that it belongs to.
+	// Without it, sites come in byte order; with it, in the order of what follows the match.
 	Search string
 	// After is the Next, or Before the Prev, of a Page for the same Search.
 	// With neither, the list starts at its beginning.
@@ -52,8 +53,11 @@ func (s *Store) List(ctx context.Context, q Query) (Page, error) {
 	}
 	var hits []hit
 	var err error
-	if term := strings.ToLower(withoutScheme(strings.TrimSpace(q.Search))); term != "" {
+	if term := searchTerm(q.Search); term != "" {
 		hits, err = s.search(ctx, term, cursor, backward, limit+1)
+		if err == nil && len(hits) == 0 && cursor == "" {
+			return s.covering(ctx, q.Search, limit)
+		}
 	} else {
 		hits, err = s.browse(ctx, cursor, backward, limit+1)
 	}

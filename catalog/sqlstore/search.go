@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/base64"
@@ -42,6 +43,14 @@ func searchText(site string) string {
 		}
 	}
 	return text
+}
+
+// searchTerm drops what an address bar adds to a name, unless nothing would be left.
+func searchTerm(typed string) string {
+	term := strings.ToLower(strings.TrimSpace(typed))
+	term = cmp.Or(withoutScheme(term), term)
+	term = cmp.Or(strings.TrimSuffix(term, "/"), term)
+	return cmp.Or(strings.TrimPrefix(term, "www."), term)
 }
 
 func withoutScheme(site string) string {
@@ -85,13 +94,14 @@ func (s *Store) search(ctx context.Context, term, cursor string, backward bool, 
 	}
 
 	// With one bound and no join, the index is the only plan, whatever the statistics say.
+	// SQLite numbers parameters as they first appear, so they must appear in order.
 	query := `SELECT suffix, site_id,
-		CASE WHEN substr(suffix, 1, $4) = $5 THEN (SELECT site FROM favicon_sites WHERE id = site_id AND shown) END
+		CASE WHEN substr(suffix, 1, $1) = $2 THEN (SELECT site FROM favicon_sites WHERE id = site_id AND shown) END
 		FROM favicon_suffixes `
 	if backward {
-		query += `WHERE (suffix, site_id) < ($1, $2) ORDER BY suffix DESC, site_id DESC LIMIT $3`
+		query += `WHERE (suffix, site_id) < ($3, $4) ORDER BY suffix DESC, site_id DESC LIMIT $5`
 	} else {
-		query += `WHERE (suffix, site_id) > ($1, $2) ORDER BY suffix, site_id LIMIT $3`
+		query += `WHERE (suffix, site_id) > ($3, $4) ORDER BY suffix, site_id LIMIT $5`
 	}
 	type row struct {
 		position
@@ -99,7 +109,7 @@ func (s *Store) search(ctx context.Context, term, cursor string, backward bool, 
 	}
 	var hits []hit
 	for step := limit + limit/4; ; {
-		rows, err := read(ctx, s, query, []any{at.suffix, at.id, step, len(prefix), prefix}, func(rows *sql.Rows) (r row, err error) {
+		rows, err := read(ctx, s, query, []any{len(prefix), prefix, at.suffix, at.id, step}, func(rows *sql.Rows) (r row, err error) {
 			err = rows.Scan(&r.suffix, &r.id, &r.site)
 			return r, err
 		})

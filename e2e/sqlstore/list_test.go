@@ -124,6 +124,39 @@ func TestSearchSpellings(t *testing.T) {
 	})
 }
 
+func TestSearchForAnAddress(t *testing.T) {
+	eachDialect(t, func(t *testing.T, db *sql.DB, dialect sqlstore.Dialect) {
+		store := open(t, db, dialect)
+		const folder, www, books = "https://h.edu/~Pat/", "www.shop.org", "xn--bcher-kva.de"
+		for _, site := range []string{"example.com", "netflix.com", "h.edu", "http://127.0.0.1:3000", folder, www, books} {
+			check(t, store.Put(t.Context(), shown(site), 0))
+		}
+		hidden := shown("x.com")
+		hidden.Hidden = true
+		check(t, store.Put(t.Context(), hidden, 0))
+		for typed, want := range map[string][]string{
+			"www.": {www}, "/": {folder}, "https://": nil, "https://www.": {www}, "www./": {www}, "//": {folder},
+			"HTTPS://www.Example.com/":         {"example.com"},
+			"example.com/about?x=1#top":        {"example.com"},
+			"http://me@blog.example.com:8080/": {"example.com"},
+			"shop.org/cart":                    {www},
+			"https://bücher.de/neu":            {books},
+			"http://127.0.0.1:3000/a":          {"http://127.0.0.1:3000"},
+			"h.edu/~pat":                       {folder},
+			folder:                             {folder},
+			"http://www.h.edu/~Pat/a/b.html?c": {folder, "h.edu"},
+			"h.edu/~Pat?utm_source=a":          {folder, "h.edu"},
+			"h.edu/~Patrick/":                  {"h.edu"},
+			"https://x.com/netflix":            nil,
+			"example.com/\x00\xff" + strings.Repeat("/a", 3000): {"example.com"},
+		} {
+			if got := walk(t, store, typed); !slices.Equal(got, want) {
+				t.Errorf("%.60q found %q, want %q", typed, got, want)
+			}
+		}
+	})
+}
+
 func TestIndexBesideWrites(t *testing.T) {
 	eachDialect(t, func(t *testing.T, db *sql.DB, dialect sqlstore.Dialect) {
 		store, ctx := open(t, db, dialect), t.Context()

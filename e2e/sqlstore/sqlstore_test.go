@@ -13,6 +13,7 @@ import (
 	"time"
 
 	_ "github.com/jackc/pgx/v5/stdlib"
+	_ "github.com/mattn/go-sqlite3"
 	_ "modernc.org/sqlite"
 
 	"github.com/favicon/favicon"
@@ -55,6 +56,14 @@ func emptyDB(t testing.TB, dialect sqlstore.Dialect) *sql.DB {
 	return connect(t, "sqlite", filepath.Join(t.TempDir(), "icons.db")+walOptions)
 }
 
+func emptyMattnDB(t testing.TB) *sql.DB {
+	return connect(t, "sqlite3", filepath.Join(t.TempDir(), "icons.db")+"?_journal_mode=WAL&_synchronous=NORMAL")
+}
+
+func emptyPooledDB(t testing.TB) *sql.DB {
+	return connect(t, "pgx", pgtest.BehindPgBouncer(t, pgtest.URL(t), 3)+"&default_query_exec_mode=exec")
+}
+
 func open(t testing.TB, db *sql.DB, dialect sqlstore.Dialect) *sqlstore.Store {
 	t.Helper()
 	store, err := sqlstore.Open(t.Context(), db, dialect)
@@ -66,6 +75,8 @@ func eachDialect(t *testing.T, test func(*testing.T, *sql.DB, sqlstore.Dialect))
 	for _, dialect := range dialects {
 		t.Run(string(dialect), func(t *testing.T) { test(t, emptyDB(t, dialect), dialect) })
 	}
+	t.Run("sqlite on mattn", func(t *testing.T) { test(t, emptyMattnDB(t), sqlstore.SQLite) })
+	t.Run("postgres behind PgBouncer", func(t *testing.T) { test(t, emptyPooledDB(t), sqlstore.Postgres) })
 }
 
 func TestContract(t *testing.T) {
@@ -74,6 +85,12 @@ func TestContract(t *testing.T) {
 			storetest.Test(t, func(t *testing.T) catalog.Store { return open(t, emptyDB(t, dialect), dialect) })
 		})
 	}
+	t.Run("sqlite on mattn", func(t *testing.T) {
+		storetest.Test(t, func(t *testing.T) catalog.Store { return open(t, emptyMattnDB(t), sqlstore.SQLite) })
+	})
+	t.Run("postgres behind PgBouncer", func(t *testing.T) {
+		storetest.Test(t, func(t *testing.T) catalog.Store { return open(t, emptyPooledDB(t), sqlstore.Postgres) })
+	})
 	t.Run("sqlite with no options", func(t *testing.T) {
 		storetest.Test(t, func(t *testing.T) catalog.Store {
 			return open(t, connect(t, "sqlite", filepath.Join(t.TempDir(), "icons.db")), sqlstore.SQLite)

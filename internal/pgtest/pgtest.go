@@ -11,8 +11,9 @@ import (
 )
 
 // URL returns the address of an empty schema, which is dropped when the test
-// ends. It skips the test if there is no server. The test's own module brings the
-// driver, github.com/jackc/pgx/v5/stdlib, so that the library's does not.
+// ends, with the one that the command makes for its River. It skips the test if
+// there is no server. The test's own module brings the driver,
+// github.com/jackc/pgx/v5/stdlib, so that the library's does not.
 func URL(t testing.TB) string {
 	t.Helper()
 	server := os.Getenv("FAVICON_TEST_POSTGRES")
@@ -35,7 +36,7 @@ func URL(t testing.TB) string {
 	}
 	schema := "test_" + strings.ToLower(rand.Text())
 	exec("CREATE SCHEMA " + schema)
-	t.Cleanup(func() { exec("DROP SCHEMA " + schema + " CASCADE") })
+	t.Cleanup(func() { exec("DROP SCHEMA IF EXISTS " + schema + ", favicon_river_" + schema + " CASCADE") })
 
 	query := address.Query()
 	query.Set("search_path", schema)
