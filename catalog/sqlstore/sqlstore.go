@@ -1,5 +1,5 @@
 // Package sqlstore keeps a catalog in SQLite or PostgreSQL, on your own *sql.DB.
-// It imports no driver, and is tested with modernc.org/sqlite and pgx.
+// It imports no driver, and is tested with modernc.org/sqlite, mattn/go-sqlite3 and pgx.
 //
 // Open SQLite in WAL mode, so that readers and the writer do not wait for each other:
 //
@@ -199,6 +199,23 @@ func (s *Store) Delete(ctx context.Context, site string, old int64) error {
 		return catalog.ErrConflict
 	}
 	return err
+}
+
+// CheckWritable returns an error unless the database takes writes. It commits
+// a transaction that adds a row and deletes it, and so changes nothing.
+func (s *Store) CheckWritable(ctx context.Context) error {
+	trial := catalog.Record{Site: fmt.Sprint("write trial ", newShuffle()), Version: 1}
+	err := s.write(ctx, transaction, func(c caller) error {
+		_, err := insert(c, []catalog.Record{trial})
+		if err == nil {
+			_, err = collect(c, deleteSQL, []any{trial.Site, trial.Version}, func(*sql.Rows) (any, error) { return nil, nil })
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("sqlstore: the database cannot be written: %w", err)
+	}
+	return nil
 }
 
 // Due implements catalog.Store.

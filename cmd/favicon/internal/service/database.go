@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	_ "modernc.org/sqlite" // registers the driver
@@ -28,8 +29,9 @@ var ErrDatabaseName = errors.New("--db must be a postgres:// URL or the path of 
 type DB struct {
 	Store *sqlstore.Store
 
-	sql  *sql.DB
-	pool *pgxpool.Pool // nil for SQLite
+	sql          *sql.DB
+	pool         *pgxpool.Pool // nil for SQLite
+	behindPooler bool          // such as PgBouncer, which may give each transaction another server connection
 }
 
 // Open opens a postgres:// URL, or the path of a SQLite file, which it creates if need be.
@@ -48,7 +50,7 @@ func Open(ctx context.Context, name string) (*DB, error) {
 	}
 	if err == nil {
 		if db.Store, err = sqlstore.Open(ctx, db.sql, dialect); err == nil {
-			err = db.checkWritable(ctx)
+			err = db.Store.CheckWritable(ctx) // a current schema is only read
 		}
 		if err != nil {
 			_ = db.Close()
@@ -58,15 +60,6 @@ func Open(ctx context.Context, name string) (*DB, error) {
 		return nil, fmt.Errorf("opening %s: %w", name, err)
 	}
 	return db, nil
-}
-
-// checkWritable makes a write that changes nothing, since a current schema is only read.
-func (db *DB) checkWritable(ctx context.Context) error {
-	_, err := db.sql.ExecContext(ctx, `DELETE FROM favicon_sites WHERE false`)
-	if err != nil && !strings.Contains(err.Error(), "database is locked") { // another process is writing
-		return fmt.Errorf("the database cannot be written: %w", err)
-	}
-	return nil
 }
 
 func (db *DB) openSQLite(ctx context.Context, path string) error {
@@ -118,11 +111,29 @@ func (db *DB) openPostgres(ctx context.Context, address string) error {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 10 * time.Second
 	}
+	if db.behindPooler, err = isPooler(ctx, config.ConnConfig); err != nil {
+		return err
+	}
+	if db.behindPooler && !strings.Contains(address, "default_query_exec_mode=") {
+		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeExec // no prepared statements
+	}
 	if db.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return err
 	}
 	db.sql = stdlib.OpenDBFromPool(db.pool)
 	return nil
+}
+
+// isPooler tells a pooler by its greeting: it has no one server process to name, so it makes a number up.
+func isPooler(ctx context.Context, config *pgx.ConnConfig) (bool, error) {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return false, err
+	}
+	defer conn.Close(ctx)
+	var pid uint32
+	err = conn.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeExec).Scan(&pid)
+	return pid != conn.PgConn().PID(), err
 }
 
 // Close closes the database.

@@ -2,11 +2,15 @@ package service
 
 import (
 	"context"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
@@ -18,21 +22,39 @@ import (
 // startRefresher keeps cat fresh until ctx ends: on River for PostgreSQL, and
 // in a local pool otherwise. The channel is closed when it has stopped.
 func (db *DB) startRefresher(ctx context.Context, cat *catalog.Catalog, workers int, log *slog.Logger) (<-chan struct{}, error) {
+	if db.pool != nil {
+		stopped, err := db.startRiver(ctx, cat, workers, slog.New(warningsOnly{log.Handler()}))
+		const insufficientPrivilege = "42501"
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); !ok || refusal.Code != insufficientPrivilege {
+			return stopped, err
+		}
+		log.Warn("refreshing without River, so copies will compete for the same sites", "error", err)
+	}
 	stopped := make(chan struct{})
-	if db.pool == nil {
-		go func() {
-			defer close(stopped)
-			_ = cat.Run(ctx, workers) // the error is that of ctx
-		}()
-		return stopped, nil
+	go func() {
+		defer close(stopped)
+		_ = cat.Run(ctx, workers) // the error is that of ctx
+	}()
+	return stopped, nil
+}
+
+func (db *DB) startRiver(ctx context.Context, cat *catalog.Catalog, workers int, log *slog.Logger) (<-chan struct{}, error) {
+	var catalogSchema string
+	err := db.pool.QueryRow(ctx, `SELECT nspname FROM pg_namespace JOIN pg_class ON relnamespace = pg_namespace.oid
+		WHERE pg_class.oid = 'favicon_sites'::regclass`).Scan(&catalogSchema)
+	if err != nil {
+		return nil, err
+	}
+	schema := riverSchema(catalogSchema)
+	if err := db.migrateRiver(ctx, schema, log); err != nil {
+		return nil, fmt.Errorf("setting up River's tables in the schema %s: %w", schema, err)
 	}
 
-	log = slog.New(warningsOnly{log.Handler()})
-	if err := db.migrateRiver(ctx, log); err != nil {
-		return nil, fmt.Errorf("setting up River's tables: %w", err)
-	}
 	// A finished job says nothing that the site's record does not.
-	config := &river.Config{Logger: log, CompletedJobRetentionPeriod: time.Minute, DiscardedJobRetentionPeriod: time.Hour}
+	config := &river.Config{Schema: schema, Logger: log, CompletedJobRetentionPeriod: time.Minute, DiscardedJobRetentionPeriod: time.Hour}
+	if db.behindPooler { // which passes on no notifications
+		config.PollOnly, config.FetchPollInterval = true, 250*time.Millisecond
+	}
 	riverjob.Register[pgx.Tx](config, cat, workers)
 	client, err := river.NewClient(riverpgxv5.New(db.pool), config)
 	if err != nil {
@@ -44,22 +66,37 @@ func (db *DB) startRefresher(ctx context.Context, cat *catalog.Catalog, workers 
 	return client.Stopped(), nil
 }
 
-// migrateRiver holds a lock, since River's migrator does not expect company.
-// The lock has a connection of its own, in case the pool has only one.
-func (db *DB) migrateRiver(ctx context.Context, log *slog.Logger) error {
-	conn, err := pgx.ConnectConfig(ctx, db.pool.Config().ConnConfig)
-	if err != nil {
-		return err
+// plainName matches what River accepts after our prefix, and needs no quotes.
+var plainName = regexp.MustCompile(`^[a-z0-9_]{1,32}$`)
+
+// riverSchema names a schema that only one catalog uses. River has one leader
+// for each schema, which discards the jobs that it does not know, and starts
+// only its own periodic ones.
+func riverSchema(catalogSchema string) string {
+	if !plainName.MatchString(catalogSchema) {
+		catalogSchema = fmt.Sprintf("%.8x", sha256.Sum256([]byte(catalogSchema)))
 	}
-	defer conn.Close(context.WithoutCancel(ctx))
-	if _, err := conn.Exec(ctx, `BEGIN; SELECT pg_advisory_xact_lock(hashtext('favicon_river'))`); err != nil {
-		return err
+	return "favicon_river_" + catalogSchema
+}
+
+// migrateRiver takes each step under a lock, since River's migrator does not
+// expect company, and on the lock's connection, since a pool may have only one.
+func (db *DB) migrateRiver(ctx context.Context, schema string, log *slog.Logger) error {
+	migrator, err := rivermigrate.New(riverpgxv5.New(db.pool), &rivermigrate.Config{Schema: schema, Logger: log})
+	for current := false; err == nil && !current; {
+		err = pgx.BeginTxFunc(ctx, db.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+			// IF NOT EXISTS would need the right to create schemas even where this one exists.
+			_, err := tx.Exec(ctx, fmt.Sprintf(`SELECT pg_advisory_xact_lock(hashtext('%[1]s'));
+				DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = '%[1]s') THEN CREATE SCHEMA %[1]s; END IF; END $$`, schema))
+			if err != nil {
+				return err
+			}
+			//nolint:staticcheck // it is deprecated because some steps cannot share a transaction, and here none do
+			result, err := migrator.MigrateTx(ctx, tx, rivermigrate.DirectionUp, &rivermigrate.MigrateOpts{MaxSteps: 1})
+			current = err == nil && len(result.Versions) == 0
+			return err
+		})
 	}
-	migrator, err := rivermigrate.New(riverpgxv5.New(db.pool), &rivermigrate.Config{Logger: log})
-	if err != nil {
-		return err
-	}
-	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	return err
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -12,12 +11,12 @@ import (
 	"time"
 
 	"github.com/favicon/favicon/catalog"
+	"github.com/favicon/favicon/internal/bot"
 )
 
 const (
-	healthTimeout = 2 * time.Second
-	drainTimeout  = 5 * time.Second
-	indexEvery    = 5 * time.Second
+	drainTimeout = 5 * time.Second
+	indexEvery   = 5 * time.Second
 
 	// A database that is away or locked must not hold up the exit. What is left
 	// undone is covered by leases, as after a kill.
@@ -81,6 +80,8 @@ func (s Service) run(ctx context.Context) error {
 		return err
 	}
 	background.Go(func() { <-stopped })
+	health := &health{store: db.Store, log: log}
+	background.Go(func() { health.watchRefresher(ctx, stuckAfter+cmp.Or(s.Catalog.Policy.Timeout, bot.Timeout)) })
 	if s.Search {
 		background.Go(func() { db.keepIndexed(ctx, log) })
 	}
@@ -88,7 +89,7 @@ func (s Service) run(ctx context.Context) error {
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 			if req.URL.Path == "/healthz" {
-				db.health(w, req)
+				health.ServeHTTP(w, req)
 			} else {
 				handler.ServeHTTP(w, req)
 			}
@@ -125,24 +126,20 @@ func waitAtMost(limit time.Duration, do func()) {
 	<-ctx.Done()
 }
 
-func (db *DB) health(w http.ResponseWriter, req *http.Request) {
-	ctx, cancel := context.WithTimeout(req.Context(), healthTimeout)
-	defer cancel()
-	w.Header().Set("Cache-Control", "no-store")
-	if _, err := db.Store.Get(ctx, ""); !errors.Is(err, catalog.ErrNoRecord) {
-		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
-		return
-	}
-	_, _ = io.WriteString(w, "ok\n")
-}
-
 func (db *DB) keepIndexed(ctx context.Context, log *slog.Logger) {
-	for {
+	every(ctx, indexEvery, func() {
 		if err := db.Store.Index(ctx); err != nil && ctx.Err() == nil {
 			log.Error("cannot update the search index", "error", err)
 		}
+	})
+}
+
+// every calls do now, and again after each pause, until ctx ends.
+func every(ctx context.Context, pause time.Duration, do func()) {
+	for {
+		do()
 		select {
-		case <-time.After(indexEvery):
+		case <-time.After(pause):
 		case <-ctx.Done():
 			return
 		}

@@ -33,75 +33,127 @@ func get(t *testing.T, address string) int {
 	return resp.StatusCode
 }
 
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// start runs n copies of a service at once, and returns their addresses. Each
+// answers /SITE with 200 if the site has an icon, and tracks it if not.
+func start(t *testing.T, n int, database string, web *favicontest.Web) []string {
+	ready := make(chan string, n)
+	s := service.Service{
+		DB: database, Listen: "127.0.0.1:0", Search: true,
+		Catalog: catalog.Config{Client: web.Client(), Logger: slog.New(slog.DiscardHandler)},
+		Ready:   func(addr net.Addr) { ready <- "http://" + addr.String() },
+		Handler: func(cat *catalog.Catalog, _ *service.DB) (http.Handler, error) {
+			return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+				if _, err := cat.Icon(req.Context(), req.URL.Path[1:]); err != nil {
+					cat.Track(req.URL.Path[1:])
+					http.NotFound(w, req)
+				}
+			}), nil
+		},
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	var wg sync.WaitGroup
+	t.Cleanup(wg.Wait)
+	t.Cleanup(stop)
+	for range n {
+		wg.Go(func() {
+			if err := s.Run(ctx); err != nil {
+				t.Error(err)
+				ready <- ""
+			}
+		})
+	}
+	bases := make([]string, n)
+	for i := range bases {
+		if bases[i] = <-ready; bases[i] == "" {
+			t.FailNow()
+		}
+	}
+	return bases
+}
+
+func await(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+func awaitIcon(t *testing.T, base, site string) {
+	t.Helper()
+	await(t, "the icon of "+site, func() bool { return get(t, base+"/"+site) == http.StatusOK })
+}
+
+func oneSite() *favicontest.Web {
+	return favicontest.New(favicontest.Pages{"https://a.com/favicon.ico": favicontest.PNG(32)})
+}
+
 func TestCopiesShareADatabase(t *testing.T) {
 	for name, database := range map[string]func(*testing.T) string{
-		"sqlite":   func(t *testing.T) string { return filepath.Join(t.TempDir(), "50% of #icons?.db") },
-		"postgres": func(t *testing.T) string { return pgtest.URL(t) },
+		"sqlite":                      func(t *testing.T) string { return filepath.Join(t.TempDir(), "50% of #icons?.db") },
+		"postgres":                    func(t *testing.T) string { return pgtest.URL(t) },
+		"pgbouncer":                   func(t *testing.T) string { return pgtest.BehindPgBouncer(t, pgtest.URL(t), 5) },
+		"pgbouncer on one connection": func(t *testing.T) string { return pgtest.BehindPgBouncer(t, pgtest.URL(t), 1) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			web := favicontest.New(favicontest.Pages{"https://a.com/favicon.ico": favicontest.PNG(32)})
-			ready := make(chan string, 3)
-			s := service.Service{
-				DB: database(t), Listen: "127.0.0.1:0", Search: true,
-				Catalog: catalog.Config{Client: web.Client(), Logger: slog.New(slog.DiscardHandler)},
-				Ready:   func(addr net.Addr) { ready <- "http://" + addr.String() },
-				Handler: func(cat *catalog.Catalog, _ *service.DB) (http.Handler, error) {
-					return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-						if _, err := cat.Icon(req.Context(), "a.com"); err != nil {
-							cat.Track("a.com")
-							http.NotFound(w, req)
-						}
-					}), nil
-				},
-			}
-			var wg sync.WaitGroup
-			t.Cleanup(wg.Wait)
-			for range cap(ready) {
-				wg.Go(func() {
-					if err := s.Run(t.Context()); err != nil {
-						t.Error(err)
-						ready <- ""
-					}
-				})
-			}
-			for range cap(ready) {
-				base := <-ready
-				if status := get(t, base+"/healthz"); status != http.StatusOK {
-					t.Errorf("health: %d", status)
-				}
-				for deadline := time.Now().Add(time.Minute); get(t, base) != http.StatusOK; time.Sleep(50 * time.Millisecond) {
-					if time.Now().After(deadline) {
-						t.Fatal("no icon")
-					}
-				}
+			db, web := database(t), oneSite()
+			for _, base := range start(t, 3, db, web) {
+				await(t, "health", func() bool { return get(t, base+"/healthz") == http.StatusOK })
+				awaitIcon(t, base, "a.com")
 			}
 			if urls := web.URLs(); len(urls) != 3 {
 				t.Errorf("asked %q", urls)
 			}
-			if info, err := os.Stat(s.DB); name == "sqlite" && (err != nil || info.Size() == 0) {
+			if info, err := os.Stat(db); name == "sqlite" && (err != nil || info.Size() == 0) {
 				t.Errorf("the database is not in its file: %v", err)
 			}
 		})
 	}
 }
 
-func TestHealthFailsWithTheDatabase(t *testing.T) {
-	ctx, stop := context.WithCancel(t.Context())
-	ready, done := make(chan net.Addr, 1), make(chan error)
-	go func() {
-		done <- service.Service{
-			DB: filepath.Join(t.TempDir(), "icons.db"), Listen: "127.0.0.1:0", Catalog: catalog.Config{Logger: slog.New(slog.DiscardHandler)},
-			Handler: func(_ *catalog.Catalog, db *service.DB) (http.Handler, error) {
-				return http.NotFoundHandler(), db.Close()
-			},
-			Ready: func(addr net.Addr) { ready <- addr },
-		}.Run(ctx)
-	}()
-	status := get(t, "http://"+(<-ready).String()+"/healthz")
-	stop()
-	if err := <-done; err != nil || status != http.StatusServiceUnavailable {
-		t.Errorf("status %d, error %v", status, err)
+func TestHealthFailsWhileTheDatabaseTakesNoWrites(t *testing.T) {
+	file := func(t testing.TB) string { return filepath.Join(t.TempDir(), "icons.db") }
+	for name, fault := range map[string]struct {
+		driver     string
+		database   func(testing.TB) string
+		start, end string
+	}{
+		"sqlite is locked": {"sqlite", file, "BEGIN IMMEDIATE", "ROLLBACK"},
+		"sqlite is full": {"sqlite", file,
+			"CREATE TRIGGER no_room BEFORE INSERT ON favicon_sites BEGIN SELECT RAISE(ABORT, 'disk is full'); END", "DROP TRIGGER no_room"},
+		"postgres is locked": {"pgx", pgtest.URL, "BEGIN; LOCK favicon_sites IN SHARE MODE", "ROLLBACK"},
+		"postgres refuses rows": {"pgx", pgtest.URL,
+			"ALTER TABLE favicon_sites ADD CONSTRAINT no_room CHECK (false)", "ALTER TABLE favicon_sites DROP CONSTRAINT no_room"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			database := fault.database(t)
+			health := start(t, 1, database, oneSite())[0] + "/healthz"
+			healthy := func() bool { return get(t, health) == http.StatusOK }
+			await(t, "health", healthy)
+			db := must(sql.Open(fault.driver, database))
+			defer db.Close()
+			db.SetMaxOpenConns(1)
+			must(db.Exec(fault.start))
+			if status := get(t, health); status != http.StatusServiceUnavailable {
+				t.Errorf("status %d", status)
+			}
+			must(db.Exec(fault.end))
+			await(t, "health to return", healthy)
+			var rows int
+			if err := db.QueryRow("SELECT count(*) FROM favicon_sites").Scan(&rows); err != nil || rows != 0 {
+				t.Errorf("the checks left %d rows: %v", rows, err)
+			}
+		})
 	}
 }
 
