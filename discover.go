@@ -3,184 +3,223 @@ package favicon
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"slices"
 
-	"github.com/favicon/favicon/internal/wire"
+	"github.com/favicon/favicon/internal/fetch"
+	"github.com/favicon/favicon/internal/hook"
+	"github.com/favicon/favicon/internal/imaging"
 )
 
 // Discover finds the icon of site, which is a domain, host or URL as a person or a Referer header gives it.
 // By default only its registered domain is contacted, and a healthy site is asked for three things:
 // robots.txt, its home page and one icon.
 func Discover(ctx context.Context, site string, opts ...Option) (*Icon, error) {
-	s, err := newSession(ctx, opts)
+	s, err := newSearch(ctx, opts)
 	if err != nil {
 		return nil, invalid(site, err)
 	}
-	defer s.close()
+	defer s.fetcher.Close()
 	t, err := s.policy.parseSite(site)
 	if err != nil {
 		return nil, invalid(site, err)
 	}
-	d := discovery{session: s}
-	d.run(t)
-	switch {
-	case ctx.Err() != nil:
-		return nil, fmt.Errorf("favicon: %s: %w", shorten(t.String()), ctx.Err())
-	case d.best == nil:
-		return nil, d.explain(t)
-	}
-	return d.best, nil
+	return s.finish(t.String(), s.tryOrigins(t))
 }
 
-// A discovery tries a site's origins, and at each its sources, until it has an icon.
-type discovery struct {
-	*session
-	visits     []*visit
+// A search tries a site's origins, and at each its sources, and holds the best icon so far.
+type search struct {
+	options
+	ctx     context.Context // the caller's, without Policy.Timeout
+	fetcher *fetch.Fetcher
+	budget  imaging.Budget
+
+	askedPages []string
+	askedIcons map[string]bool
 	best       *Icon
-	bestScore  int
-	tried      int      // declared icons
-	askedPages []string // so that www is not asked again after a redirect to it
-	sawPage    bool
-	refused    bool // /favicon.ico got 401, 403 or 451
+	bestScore  score
+}
+
+func newSearch(ctx context.Context, opts []Option) (s *search, err error) {
+	s = &search{ctx: ctx, askedIcons: map[string]bool{}}
+	s.Hooks = new(hook.Hooks)
+	for _, opt := range opts {
+		opt(&s.options)
+	}
+	if s.policy, err = s.policy.withDefaults(); err != nil {
+		return nil, err
+	}
+	s.fetcher = fetch.New(ctx, s.policy.settings(s.client), s.fetchHooks())
+	return s, nil
 }
 
 // A visit is the search at one of the site's origins.
 type visit struct {
 	start    *url.URL
-	state    *originState
-	sources  []Source      // yet to be tried
-	declared *declarations // nil until the page has been asked
-	first    *url.URL      // where the page's redirects ended
-	home     *url.URL      // where its refreshes did
-	lost     bool          // the redirects ended at a host that does not connect
+	contact  *fetch.Contact
+	sources  []Source // yet to be tried
+	home     home
 	failures []failure
 }
 
-func (d *discovery) run(t target) {
+// tryOrigins goes from https to http where there is no answer, and to www where there is no sign of a site.
+func (s *search) tryOrigins(t target) result {
+	var visits []*visit
+hosts:
 	for _, host := range t.hosts() {
 		var v *visit
 		for _, scheme := range t.schemes() {
 			start := t.start(scheme, host)
-			v = &visit{start: start, first: start, home: start, state: d.state(originOf(start)), sources: d.policy.Sources}
-			d.visits = append(d.visits, v)
-			if d.search(v); d.best != nil || d.ctx.Err() != nil {
-				return
+			v = &visit{start: start, contact: s.fetcher.Contact(start), sources: s.policy.Sources, home: home{url: start, first: start}}
+			visits = append(visits, v)
+			if v.failures = s.trySources(v); s.best != nil || s.fetcher.Err() != nil {
+				break hosts
 			}
-			if v.state.answered {
+			if v.contact.Answered {
 				break
 			}
 		}
-		if robots := d.robots.get(originOf(v.start)); d.sawPage || robots != nil && robots.found {
+		if v.home.read || s.fetcher.HasRobots(v.start) {
 			break
 		}
 	}
 	// An origin that connected and said nothing may only have choked on one URL. It waits until now, as it may stall again.
-	for _, v := range d.visits {
-		if d.best == nil && !d.sawPage && !v.state.answered && v.state.dead == nil {
-			d.search(v)
+	for _, v := range visits {
+		if s.best == nil && !sawPage(visits) && !v.contact.Answered && v.contact.Dead == nil {
+			v.failures = append(v.failures, s.trySources(v)...)
 		}
 	}
+	return resultOf(visits)
 }
 
-// search tries v's sources, and breaks off if the origin does not answer.
-func (d *discovery) search(v *visit) {
-	defer func() { v.failures, d.failures = append(v.failures, d.failures...), nil }()
+func sawPage(visits []*visit) bool {
+	return slices.ContainsFunc(visits, func(v *visit) bool { return v.home.read })
+}
+
+// trySources tries what is left of v's sources, and breaks off if the origin does not answer.
+func (s *search) trySources(v *visit) (failures []failure) {
+	h := &v.home
 	for len(v.sources) > 0 {
 		source := v.sources[0]
-		v.sources = v.sources[1:]
-		if v.declared == nil && (source == SourceLink || source == SourceManifest) {
-			d.readHome(v)
+		if v.sources = v.sources[1:]; !s.wants(source) {
+			continue
 		}
-		switch {
-		case source == SourceLink:
-			d.tryDeclared(v.declared.icons.candidates, v.home)
-		case source == SourceManifest:
-			d.tryDeclared(d.readManifest(v.declared.manifest, v.home), v.home)
-		case d.best == nil:
-			if d.tryFile(source, v.home, len(v.sources) == 0); d.best != nil {
-				return
-			}
+		if h.declared == nil && (source == SourceLink || source == SourceManifest) {
+			failures = append(failures, s.readHome(h)...)
 		}
-		if d.bestScore == score(candidate{}, d.policy.Size) || d.ctx.Err() != nil || !v.state.answered {
-			return
+		switch source {
+		case SourceLink:
+			failures = append(failures, s.tryDeclared(&h.declared.links, h, false)...)
+		case SourceManifest:
+			failures = append(failures, s.readManifest(h)...)
+			failures = append(failures, s.tryDeclared(&h.manifest, h, false)...)
+		default:
+			failures = append(failures, s.tryFile(source, h.url, h, len(v.sources) == 0)...)
+		}
+		if !v.contact.Answered {
+			return failures
 		}
 	}
 	// A file may have been asked for before the page led elsewhere, or a refresh may have led away from it.
-	for _, home := range []*url.URL{v.home, v.first} {
-		for _, source := range d.policy.Sources {
-			if path, ok := filePaths[source]; ok && d.best == nil && !d.askedIcons[originOf(home).at(path).String()] {
-				d.tryFile(source, home, false)
+	for _, at := range []*url.URL{h.url, h.first} {
+		for _, source := range s.policy.Sources {
+			if filePaths[source] != "" && s.wants(source) {
+				failures = append(failures, s.tryFile(source, at, h, false)...)
 			}
 		}
 	}
+	if h.declared != nil {
+		failures = append(failures, s.tryDeclared(&h.declared.links, h, true)...)
+	}
+	return append(failures, s.tryDeclared(&h.manifest, h, true)...)
+}
+
+// wants reports whether source is still worth asking. The two default sources stand in for each other, as in a
+// browser. The others are asked until an icon is large enough.
+func (s *search) wants(source Source) bool {
+	switch {
+	case s.fetcher.Err() != nil:
+		return false
+	case s.bestScore <= scoreLeast:
+		return true
+	case source == SourceRoot, source == SourceLink && s.best.Source == SourceRoot:
+		return false
+	}
+	return s.bestScore < scoreOf(classTab, 0, s.policy.Size)
 }
 
 var filePaths = map[Source]string{SourceRoot: "/favicon.ico", SourceTouch: "/apple-touch-icon.png"}
 
-// tryFile asks home's origin for an icon that nothing declares.
-func (d *discovery) tryFile(source Source, home *url.URL, last bool) {
-	c := candidate{source: source, url: originOf(home).at(filePaths[source])}
-	if source == SourceTouch && d.policy.Robots == RobotsPages {
-		if err := d.permit(StepPage, home); err != nil {
-			d.askedIcons[c.url.String()] = true
-			d.fail(StepIcon, c.url, 0, err)
-			return
+// tryFile asks the origin of page for an icon that nothing declares.
+func (s *search) tryFile(source Source, page *url.URL, h *home, last bool) []failure {
+	c := candidate{source: source, url: &url.URL{Scheme: page.Scheme, Host: page.Host, Path: filePaths[source]}}
+	if s.askedIcons[c.url.String()] {
+		return nil
+	}
+	if source == SourceTouch && s.policy.Robots == RobotsPages && !h.read { // where the page is disallowed, only /favicon.ico is asked
+		if err := s.fetcher.Permit(page); err != nil {
+			s.askedIcons[c.url.String()] = true
+			return s.fail(StepIcon, c.url.String(), 0, err)
 		}
 	}
-	var err error
-	d.best, err = d.obtain(c, home, last)
-	d.refused = d.refused || source == SourceRoot && statusOf(err).refusal()
-}
-
-// tryDeclared takes the first icon that is large enough, and meanwhile keeps the best of the others.
-func (d *discovery) tryDeclared(candidates []candidate, home *url.URL) {
-	for i, c := range candidates {
-		if reason := d.reasonToSkip(c); reason != "" {
-			d.note(StepIcon, c.url, 0, func() string { return "not asked: " + reason })
-			continue
-		}
-		if d.state(originOf(c.url)).dead == nil {
-			d.tried++
-		}
-		icon, err := d.obtain(c, home, c.edge >= d.policy.Size || i == len(candidates)-1)
-		if err != nil {
-			continue
-		}
-		c.vector, c.edge = icon.Format == FormatSVG, max(icon.Width, icon.Height)
-		if s := score(c, d.policy.Size); s > d.bestScore {
-			d.best, d.bestScore = icon, s
-		}
+	failures := s.try(c, h, last)
+	for i := range failures {
+		failures[i].blocked = source == SourceRoot && fetch.StatusOf(failures[i].err).Refusal()
 	}
+	return failures
 }
 
-func (d *discovery) reasonToSkip(c candidate) string {
+// tryDeclared tries, in order, each of a list's last resorts or each of its others that promises a better icon.
+func (s *search) tryDeclared(l *shortlist, h *home, lastResorts bool) (failures []failure) {
+	var tried [classLastResort + 1]int
+	for i, c := range l.candidates {
+		if (c.class == classLastResort) != lastResorts {
+			continue
+		}
+		if reason := s.reasonToSkip(c, tried[c.class]); reason != "" {
+			if trace := s.fetcher.Trace; trace != nil {
+				trace(string(StepIcon), l.address(c.href), 0, "not asked: "+reason, nil)
+			}
+			continue
+		}
+		if err := s.locate(&c, l, h.url); err != nil {
+			failures = append(failures, s.fail(StepIcon, l.address(c.href), 0, err)...)
+			continue
+		}
+		if s.fetcher.Contact(c.url).Dead == nil {
+			tried[c.class]++
+		}
+		last := c.edge >= s.policy.Size || i+1 == len(l.candidates) || l.candidates[i+1].class >= classSmall
+		failures = append(failures, s.try(c, h, last)...)
+	}
+	return failures
+}
+
+func (s *search) reasonToSkip(c candidate, tried int) string {
 	switch {
-	case score(c, d.policy.Size) <= d.bestScore:
+	case c.promise(s.policy.Size) <= s.bestScore:
 		return "it promises nothing better"
-	case d.tried == maxTried:
-		return "too many icons have been tried"
-	case d.ctx.Err() != nil, d.timedOut && d.policy.uses(SourceRoot) && d.timeLeft() < d.policy.Timeout/8:
+	case tried == maxTried:
+		return "too many icons of its kind have been tried"
+	case s.fetcher.Err() != nil:
+		return "the lookup has ended"
+	case s.fetcher.ShortOfTime() && s.policy.uses(SourceRoot):
 		return "time is running out"
 	}
 	return ""
 }
 
-// explain returns the error of a discovery that found nothing.
-func (d *discovery) explain(t target) error {
-	answered := slices.ContainsFunc(d.visits, func(v *visit) bool { return v.state.answered })
-	lost := false
-	for i, v := range d.visits {
-		// Beside an origin that answered, a silent one matters only if it was slow: the first, or after connecting.
-		slow := v.state.timeouts > 0 && (i == 0 || !errors.Is(v.state.dead, wire.ErrNoConnection))
-		if !answered || v.state.answered || slow {
-			d.failures = append(d.failures, v.failures...)
-		}
-		lost = lost || v.lost && v.state.answered && !d.sawPage
+// finish returns the best icon, or why there is none.
+func (s *search) finish(site string, r result) (*Icon, error) {
+	s.Hooks.Report.Temporary = s.fetcher.Err()
+	if i := slices.IndexFunc(r.failures, failure.temporary); i >= 0 {
+		s.Hooks.Report.Temporary = r.failures[i]
 	}
-	if d.refused && !d.sawPage {
-		return d.conclude(shorten(t.String()), answered && !lost, ErrBlocked)
+	switch err := s.ctx.Err(); {
+	case s.best != nil && !errors.Is(err, context.Canceled):
+		return s.best, nil
+	case err != nil:
+		return nil, &lookupError{shorten(site), err, nil}
 	}
-	return d.conclude(shorten(t.String()), answered && !lost)
+	return nil, r.explain(shorten(site), s.fetcher.Err() != nil)
 }

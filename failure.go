@@ -4,56 +4,89 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/favicon/favicon/internal/fetch"
+	"github.com/favicon/favicon/internal/hook"
 	"github.com/favicon/favicon/internal/page"
-	"github.com/favicon/favicon/internal/wire"
 )
 
-// A statusError is an answer that holds nothing to use.
-type statusError int
-
-func (e statusError) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("status %d %s", int(e), http.StatusText(int(e))))
-}
-
-// statusOf returns 0 unless err is about a status.
-func statusOf(err error) statusError {
-	status, _ := errors.AsType[statusError](err)
-	return status
-}
-
-func (e statusError) temporary() bool { return e == http.StatusTooManyRequests || e >= 500 }
-
-func (e statusError) refusal() bool {
-	return e == http.StatusUnauthorized || e == http.StatusForbidden || e == http.StatusUnavailableForLegalReasons
-}
+var errAskedBefore = errors.New("already asked")
 
 // A failure is why one URL gave no icon.
 type failure struct {
 	address string
 	err     error
+	blocked bool // it is /favicon.ico, and the server refuses the robot
 }
 
-func (f failure) Error() string { return shorten(f.address) + ": " + f.err.Error() }
-func (f failure) Unwrap() error { return f.err }
+func (f failure) Error() string   { return shorten(f.address) + ": " + f.err.Error() }
+func (f failure) Unwrap() error   { return f.err }
+func (f failure) temporary() bool { return fetch.IsTemporary(f.err) }
 
-// temporary reports whether the site may do better another time.
-func (f failure) temporary() bool {
-	return statusOf(f.err).temporary() || errors.Is(f.err, wire.ErrTimeout) || errors.Is(f.err, wire.ErrBroken)
-}
-
-// fail records and reports a URL that gave no icon.
-func (s *session) fail(kind StepKind, u *url.URL, status int, err error) {
-	if !errors.Is(err, errAskedBefore) {
-		s.failures = append(s.failures, failure{u.String(), err})
-	}
-	s.timedOut = s.timedOut || errors.Is(err, wire.ErrTimeout)
+// fail traces a URL that gave no icon, and returns it as a failure unless it has been one before.
+func (s *search) fail(kind StepKind, address string, status int, err error) []failure {
 	if !errors.Is(err, ErrDisallowed) { // the permission step has said so
-		s.passOver(kind, u.String(), status, err)
+		s.fetcher.Trace.Fail(string(kind), address, status, err)
 	}
+	if errors.Is(err, errAskedBefore) {
+		return nil
+	}
+	return []failure{{address: address, err: err}}
+}
+
+// A result is what went wrong in a search.
+type result struct {
+	failures []failure
+	answered bool // the site did
+	blocked  bool
+}
+
+func resultOf(visits []*visit) (r result) {
+	anyAnswered := slices.ContainsFunc(visits, func(v *visit) bool { return v.contact.Answered })
+	for i, v := range visits {
+		// Beside an origin that answered, a silent one matters only if it was slow: the first, or after connecting.
+		slow := v.contact.Timeouts > 0 && (i == 0 || !errors.Is(v.contact.Dead, fetch.ErrNoConnection))
+		if !anyAnswered || v.contact.Answered || slow {
+			r.failures = append(r.failures, v.failures...)
+		}
+	}
+	if r.answered = sawPage(visits); !r.answered {
+		r.answered = anyAnswered && !slices.ContainsFunc(visits, func(v *visit) bool { return v.contact.Answered && v.home.lost })
+		r.blocked = slices.ContainsFunc(r.failures, func(f failure) bool { return f.blocked })
+	}
+	return r
+}
+
+// explain returns the error of a search that found nothing, with the most telling causes first.
+func (r result) explain(site string, cutShort bool) error {
+	e := &lookupError{site: site, outcome: ErrNotFound}
+	if !r.answered || cutShort || slices.ContainsFunc(r.failures, failure.temporary) {
+		e.outcome = ErrUnreachable
+	}
+	if r.blocked {
+		e.causes = append(e.causes, ErrBlocked)
+	}
+	slices.SortStableFunc(r.failures, func(a, b failure) int { return a.place() - b.place() })
+	for _, f := range r.failures {
+		e.causes = append(e.causes, f)
+	}
+	return e
+}
+
+// place is lowest for the failures that say most.
+func (f failure) place() int {
+	_, formatOff := errors.AsType[hook.FormatError](f.err)
+	switch {
+	case f.temporary():
+		return 0
+	case formatOff, errors.Is(f.err, ErrTooLarge), errors.Is(f.err, ErrDisallowed), errors.Is(f.err, ErrPrivateAddress):
+		return 1
+	case errors.Is(f.err, hook.ErrNoLink), fetch.StatusOf(f.err) == http.StatusNotFound:
+		return 3
+	}
+	return 2
 }
 
 // A lookupError is an outcome with its causes.
@@ -83,35 +116,12 @@ func invalid(input string, cause error) error {
 	return &lookupError{fmt.Sprintf("%q", shorten(page.Redact(input))), ErrInvalidSite, []error{cause}}
 }
 
-// conclude turns the failures into the lookup's error, with the most telling causes first.
-func (s *session) conclude(site string, answered bool, reasons ...error) error {
-	e := &lookupError{site, ErrNotFound, reasons}
-	if !answered || s.ctx.Err() != nil || slices.ContainsFunc(s.failures, failure.temporary) {
-		e.outcome = ErrUnreachable
-	}
-	slices.SortStableFunc(s.failures, func(a, b failure) int { return a.dullness() - b.dullness() })
-	for _, f := range s.failures {
-		e.causes = append(e.causes, f)
-	}
-	return e
-}
-
-func (f failure) dullness() int {
-	switch {
-	case f.temporary():
-		return 0
-	case errors.Is(f.err, ErrTooLarge), errors.Is(f.err, ErrDisallowed), errors.Is(f.err, ErrPrivateAddress):
-		return 1
-	case errors.Is(f.err, errNoLink), statusOf(f.err) == http.StatusNotFound:
-		return 3
-	}
-	return 2
-}
+// maxQuoted is how much of a site's text an error repeats.
+const maxQuoted = 200
 
 func shorten(text string) string {
-	const limit = 200
-	if len(text) > limit {
-		return strings.ToValidUTF8(text[:limit], "") + "..."
+	if len(text) > maxQuoted {
+		return strings.ToValidUTF8(text[:maxQuoted], "") + "..."
 	}
 	return text
 }

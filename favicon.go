@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"image"
 
+	"github.com/favicon/favicon/internal/fetch"
 	"github.com/favicon/favicon/internal/imaging"
 	"github.com/favicon/favicon/internal/netguard"
 )
@@ -52,7 +53,7 @@ var (
 
 // Reasons. A failed lookup matches any number of them.
 var (
-	ErrDisallowed     = errors.New("disallowed by robots.txt")
+	ErrDisallowed     = fetch.ErrDisallowed                       // by robots.txt
 	ErrBlocked        = errors.New("the site refuses this robot") // no page, and 401, 403 or 451 for /favicon.ico
 	ErrPrivateAddress = netguard.ErrPrivate                       // see Policy.AllowPrivate
 	ErrTooLarge       = imaging.ErrTooLarge                       // over Policy.MaxBytes, or 4096 pixels a side

@@ -146,7 +146,7 @@ func TestCallersClient(t *testing.T) {
 		web := healthyWeb()
 		web.Set("https://example.com/", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Set-Cookie", "visit=1")
-			_, _ = w.Write([]byte(`<link rel=icon href=/slow><link rel=icon href=/moved><link rel=icon href=/i.png>`))
+			_, _ = w.Write([]byte(`<link rel=icon href=/i.png><link rel=icon href=/moved><link rel=icon href=/slow>`))
 		}))
 		web.Set("https://example.com/slow", favicontest.Hang())
 		web.Set("https://example.com/moved", favicontest.Redirect("/refused.png"))

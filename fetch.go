@@ -9,124 +9,150 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/favicon/favicon/internal/fetch"
+	"github.com/favicon/favicon/internal/hook"
 	"github.com/favicon/favicon/internal/imaging"
 	"github.com/favicon/favicon/internal/netguard"
 	"github.com/favicon/favicon/internal/page"
-	"github.com/favicon/favicon/internal/wire"
 )
 
 // Fetch downloads and checks the icon at iconURL, under the same limits and address guard as [Discover].
 // It asks for robots.txt only under [RobotsAll].
 func Fetch(ctx context.Context, iconURL string, opts ...Option) (*Icon, error) {
-	s, err := newSession(ctx, opts)
+	s, err := newSearch(ctx, opts)
 	if err != nil {
 		return nil, invalid(iconURL, err)
 	}
-	defer s.close()
-	u, data, err := s.policy.parseIconURL(iconURL)
-	if err != nil {
-		return nil, invalid(iconURL, err)
-	}
-	var icon *Icon
-	if u != inlineURL {
-		icon, err = s.obtain(candidate{url: u}, u, true)
-	} else if icon, err = s.checkInline(data); err != nil {
-		s.fail(StepIcon, u, 0, err)
-	}
-	switch {
-	case err == nil:
-		return icon, nil
-	case ctx.Err() != nil:
-		return nil, fmt.Errorf("favicon: %s: %w", shorten(u.String()), ctx.Err())
-	case statusOf(err).refusal():
-		return nil, s.conclude(u.Host, true, ErrBlocked)
-	}
-	answered := u == inlineURL || s.state(originOf(u)).answered && !errors.Is(err, wire.ErrNoConnection)
-	return nil, s.conclude(cmp.Or(u.Host, "data: URL"), answered)
-}
-
-// parseIconURL returns inlineURL, and the bytes, for a data: URL.
-func (p *Policy) parseIconURL(iconURL string) (u *url.URL, data []byte, err error) {
+	defer s.fetcher.Close()
+	c, r := candidate{url: inlineURL}, result{answered: true}
+	var data []byte
 	if page.IsData(iconURL) {
 		data, err = page.DecodeData(iconURL)
-		return inlineURL, data, err
+	} else {
+		c.url, err = s.policy.parseURL(iconURL)
 	}
-	scheme, rest, err := splitScheme(iconURL)
 	if err != nil {
-		return nil, nil, err
+		return nil, invalid(iconURL, err)
 	}
-	if u, err = page.Resolve(nil, cmp.Or(scheme, "https")+"://"+rest); err != nil || p.AllowPrivate {
-		return u, nil, err
+	if c.url == inlineURL {
+		if c.inline, err = s.check(data); err != nil {
+			r.failures = s.fail(StepIcon, c.url.String(), 0, err)
+			return s.finish("data: URL", r)
+		}
 	}
-	return u, nil, netguard.CheckURL(u)
+	if r.failures = s.try(c, &home{url: c.url}, true); len(r.failures) > 0 {
+		err := r.failures[0].err
+		r.answered = s.fetcher.Contact(c.url).Answered && !errors.Is(err, fetch.ErrNoConnection)
+		r.blocked = fetch.StatusOf(err).Refusal()
+	}
+	return s.finish(c.url.Host, r)
 }
 
 // inlineURL stands for a data: URL, which is too long to repeat.
 var inlineURL = &url.URL{Scheme: "data"}
 
-// obtain returns the icon that c names on the page at home, or records why there is none.
-func (s *session) obtain(c candidate, home *url.URL, last bool) (icon *Icon, err error) {
-	at, status := c.url, 0
-	if icon = c.inline; icon == nil {
-		var resp *wire.Response
-		if resp, at, err = s.askIcon(c.url, home, last); err == nil {
-			status = resp.StatusCode
-			icon, err = s.readIcon(resp, at)
+// A found is an icon that has passed its check.
+type found struct {
+	*Icon
+}
+
+// Resolving and decoding can be slow, so a page or manifest gets only so much of each.
+const (
+	maxResolved = 256
+	maxDecoded  = 8
+)
+
+var (
+	errSelfLink     = errors.New("it names the page itself")
+	errTooManyLinks = errors.New("too many links have been looked at")
+)
+
+// locate turns c's href into a URL or an inline icon, and returns why it could never give an icon. It makes no request.
+func (s *search) locate(c *candidate, l *shortlist, home *url.URL) error {
+	if c.url != nil {
+		return nil
+	}
+	if page.IsData(c.href) {
+		if l.decoded++; l.decoded > maxDecoded {
+			return errTooManyLinks
+		}
+		data, err := page.DecodeData(c.href)
+		if err == nil {
+			c.inline, err = s.check(data)
+		}
+		c.url = inlineURL
+		return err
+	}
+	if l.resolved++; l.resolved > maxResolved {
+		return errTooManyLinks
+	}
+	u, err := l.base.Resolve(c.href)
+	switch {
+	case err != nil:
+		return err
+	case u.Path == home.Path && u.String() == home.String():
+		return errSelfLink
+	case !s.policy.AllowPrivate:
+		err = netguard.CheckURL(u)
+	}
+	c.url = u
+	return cmp.Or(err, s.policy.checkDomain(u, home))
+}
+
+// try keeps the icon that c names on the page h if it is the best so far, or returns why there is none.
+func (s *search) try(c candidate, h *home, last bool) []failure {
+	icon, answer := c.inline, fetch.Answer{URL: c.url}
+	if icon == nil {
+		var err error
+		if answer, err = s.askIcon(c.url, h, last); err == nil {
+			icon, err = s.readIcon(answer)
+		}
+		if err != nil {
+			return s.fail(StepIcon, answer.URL.String(), answer.Status(), err)
 		}
 	}
-	if err != nil {
-		s.fail(StepIcon, at, status, err)
-		return nil, err
-	}
 	icon.Source = c.source
-	s.note(StepIcon, at, status, func() string {
+	s.fetcher.Trace.Note(string(StepIcon), answer.URL, answer.Status(), func() string {
 		switch {
-		case status == http.StatusNotModified:
+		case answer.Status() == http.StatusNotModified:
 			return "unchanged"
 		case icon.Format == FormatSVG:
 			return fmt.Sprintf("%s, %d bytes", icon.Format, len(icon.Data))
 		}
 		return fmt.Sprintf("%s, %dx%d, %d bytes", icon.Format, icon.Width, icon.Height, len(icon.Data))
 	})
-	return icon, nil
-}
-
-func (s *session) askIcon(u, home *url.URL, last bool) (*wire.Response, *url.URL, error) {
-	var hops []string
-	defer func() {
-		for _, hop := range hops { // only now, since a URL may redirect to itself to set a cookie
-			s.askedIcons[hop] = true
-		}
-	}()
-	return s.follow(request{kind: StepIcon, url: u, last: last, admit: func(hop *url.URL) error {
-		address := hop.String()
-		if s.askedIcons[address] {
-			return errAskedBefore
-		}
-		if err := s.policy.checkDomain(hop, home); err != nil {
-			return err
-		}
-		hops = append(hops, address)
-		return s.permit(StepIcon, hop)
-	}})
-}
-
-func (p *Policy) checkDomain(u, home *url.URL) error {
-	if !p.SameDomain {
-		return nil
-	}
-	domainOf := func(u *url.URL) string { return registeredDomain(strings.TrimSuffix(u.Hostname(), ".")) }
-	if domain := domainOf(home); domainOf(u) != domain {
-		return fmt.Errorf("not on %s (Policy.SameDomain)", domain)
+	if points := scoreOf(c.class, max(icon.Width, icon.Height), s.policy.Size); points > s.bestScore {
+		s.best, s.bestScore = icon.Icon, points
 	}
 	return nil
 }
 
-// holds reports whether the previous icon came from u, and would be accepted today.
-func (s *session) holds(u *url.URL) bool {
+func (s *search) askIcon(u *url.URL, h *home, last bool) (fetch.Answer, error) {
+	var hops []string
+	answer, err := s.fetcher.Get(fetch.Request{
+		URL: u, Kind: string(StepIcon), Accept: s.policy.acceptHeader(), Robots: s.policy.Robots == RobotsAll, Held: s.held(), Last: last,
+		Admit: func(hop *url.URL) error {
+			address := hop.String()
+			if s.askedIcons[address] {
+				return errAskedBefore
+			}
+			hops = append(hops, address)
+			return s.policy.checkDomain(hop, h.url)
+		},
+	})
+	for _, hop := range hops { // only now, since a URL may redirect to itself to set a cookie
+		s.askedIcons[hop] = true
+	}
+	return answer, err
+}
+
+// held returns the previous icon's version, if that would be accepted today.
+func (s *search) held() fetch.Version {
 	p := s.previous
-	return p != nil && p.URL == u.String() && validator(p.ETag)+validator(p.LastModified) != "" &&
-		len(p.Data) > 0 && int64(len(p.Data)) <= s.policy.MaxBytes && s.policy.accepts(p.Format)
+	if p == nil || len(p.Data) == 0 || int64(len(p.Data)) > s.policy.MaxBytes || !s.policy.accepts(p.Format) {
+		return fetch.Version{}
+	}
+	return fetch.Version{URL: p.URL, ETag: validator(p.ETag), LastModified: validator(p.LastModified)}
 }
 
 // validator returns an ETag or date that is fit to store and to send back, or "".
@@ -137,38 +163,36 @@ func validator(value string) string {
 	return value
 }
 
-func (s *session) readIcon(resp *wire.Response, at *url.URL) (*Icon, error) {
-	etag, modified := validator(resp.Header.Get("Etag")), validator(resp.Header.Get("Last-Modified"))
-	if resp.StatusCode == http.StatusNotModified && s.holds(at) {
-		icon := *s.previous
-		icon.ETag, icon.LastModified = cmp.Or(etag, icon.ETag), cmp.Or(modified, icon.LastModified)
-		return &icon, nil
+func (s *search) readIcon(answer fetch.Answer) (icon *found, err error) {
+	address := answer.URL.String()
+	switch held := s.held(); {
+	case answer.StatusCode == http.StatusNotModified && held.URL == address && held.ETag+held.LastModified != "":
+		icon = &found{Icon: new(*s.previous)}
+		icon.ETag, icon.LastModified = held.ETag, held.LastModified
+	case answer.StatusCode != http.StatusOK:
+		return nil, fetch.StatusError(answer.StatusCode)
+	default:
+		data, err := s.download(answer.Response)
+		if errors.Is(err, fetch.ErrLimit) {
+			err = hook.BytesError{Limit: s.policy.MaxBytes}
+		}
+		if err == nil {
+			icon, err = s.check(data)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	if resp.StatusCode != http.StatusOK {
-		return nil, statusError(resp.StatusCode)
-	}
-	data, err := s.download(resp)
-	if errors.Is(err, wire.ErrLimit) {
-		err = s.policy.errOverMaxBytes()
-	}
-	if err != nil {
-		return nil, err
-	}
-	icon, err := s.check(data)
-	if err != nil {
-		return nil, err
-	}
-	icon.URL, icon.ETag, icon.LastModified = at.String(), etag, modified
+	icon.URL = address
+	icon.ETag = cmp.Or(validator(answer.Header.Get("Etag")), icon.ETag)
+	icon.LastModified = cmp.Or(validator(answer.Header.Get("Last-Modified")), icon.LastModified)
 	return icon, nil
 }
 
-// encodingSlack is what gzip may add to a file that does not compress.
-const encodingSlack = 1 << 10
-
 // download reads an icon, but only the start of a file that its first bytes or its length rule out.
-func (s *session) download(resp *wire.Response) ([]byte, error) {
+func (s *search) download(resp *fetch.Response) ([]byte, error) {
 	limit := s.policy.MaxBytes
-	content, err := resp.Content(limit + encodingSlack)
+	content, err := resp.Content(limit)
 	if err != nil {
 		return nil, err
 	}
@@ -179,17 +203,23 @@ func (s *session) download(resp *wire.Response) ([]byte, error) {
 	if err := s.policy.checkFormat(data); err != nil {
 		return nil, err
 	}
-	if resp.ContentLength > limit+encodingSlack {
-		return nil, wire.ErrLimit
+	if resp.ContentLength > limit+fetch.EncodingSlack {
+		return nil, fetch.ErrLimit
 	}
 	return resp.Append(data, content, int(limit)+1)
 }
 
-// readUpTo returns a body's first limit bytes.
-func readUpTo(resp *wire.Response, limit int) ([]byte, error) {
-	content, err := resp.Content(int64(limit) + encodingSlack)
+// check returns data as an inline icon, if it is a whole, visible image that the policy accepts.
+func (s *search) check(data []byte) (*found, error) {
+	if err := s.policy.checkFormat(data); err != nil {
+		return nil, err
+	}
+	if int64(len(data)) > s.policy.MaxBytes {
+		return nil, hook.BytesError{Limit: s.policy.MaxBytes}
+	}
+	info, err := s.budget.Check(s.ctx, data) // the time is ours, so Policy.Timeout does not blame the site for it
 	if err != nil {
 		return nil, err
 	}
-	return resp.Append(nil, content, limit)
+	return &found{Icon: &Icon{URL: "data:" + info.Format, Format: Format(info.Format), Width: info.Width, Height: info.Height, Data: data}}, nil
 }

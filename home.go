@@ -3,106 +3,140 @@ package favicon
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/favicon/favicon/internal/fetch"
+	"github.com/favicon/favicon/internal/hook"
 	"github.com/favicon/favicon/internal/page"
-	"github.com/favicon/favicon/internal/wire"
 )
 
 const maxRefreshes = 2
 
-var errNoLink = errors.New("declares no usable icon")
-
-// readHome reads the page at which v starts, and follows a refresh from one that declares nothing.
-func (d *discovery) readHome(v *visit) {
-	declared, at := d.readPage(v.start)
-	v.lost = declared == nil && len(d.failures) > 0 && errors.Is(d.failures[len(d.failures)-1], wire.ErrNoConnection)
-	if state := d.state(originOf(at)); state.answered || state.dead == nil && state.timeouts > 0 {
-		v.first, v.home = at, at
-	}
-	if v.declared = declared; declared == nil {
-		v.declared = new(declarations)
-	}
-	for range maxRefreshes {
-		if v.declared.refresh == nil || v.declared.hasGoodLink() {
-			return
-		}
-		if declared, at = d.readPage(v.declared.refresh); declared == nil {
-			return
-		}
-		v.declared, v.home = declared, at
-	}
+// A home is the page at which a visit starts, wherever that turns out to be.
+type home struct {
+	first    *url.URL      // where the page's redirects ended
+	url      *url.URL      // where its refreshes did
+	declared *declarations // nil until the page has been asked
+	manifest shortlist
+	read     bool // there is a page
+	lost     bool // the redirects ended at a host that does not connect
 }
 
-// readPage returns nil if there is no page at u.
-func (d *discovery) readPage(u *url.URL) (*declarations, *url.URL) {
-	earlier := d.askedPages
-	if d.cookieBytes > 0 && d.sawPage {
-		earlier = nil // a page that sets a cookie and refreshes to itself shows more the second time
+// readHome reads the page at h.url, follows a refresh from one that declares nothing, and fills in h.
+func (s *search) readHome(h *home) []failure {
+	declared, answer, failures := s.readPage(h.url, s.askedPages)
+	// An origin that is only slow may still have a /favicon.ico.
+	if end := s.fetcher.Contact(answer.URL); end.Answered || end.Dead == nil && end.Timeouts > 0 {
+		h.first, h.url = answer.URL, answer.URL
 	}
-	resp, at, err := d.follow(request{kind: StepPage, url: u, admit: func(hop *url.URL) error {
+	h.lost = declared == nil && slices.ContainsFunc(failures, func(f failure) bool { return errors.Is(f, fetch.ErrNoConnection) })
+	h.declared, h.read = new(declarations), declared != nil
+	for refreshes := 0; declared != nil; refreshes++ {
+		h.declared, h.url, s.Hooks.Report.Page = declared, answer.URL, answer.URL
+		if declared.refresh == "" || refreshes == maxRefreshes || s.hasGoodLink(&declared.links, h.url) {
+			break
+		}
+		next, err := declared.links.base.Resolve(declared.refresh)
+		if err != nil {
+			break
+		}
+		seen := s.askedPages
+		if s.fetcher.HasCookies() {
+			seen = nil // a page that sets a cookie and refreshes to itself shows more the second time
+		}
+		var more []failure
+		declared, answer, more = s.readPage(next, seen)
+		failures = append(failures, more...)
+	}
+	return failures
+}
+
+// readPage returns no declarations if there is no page at u, or if it leads to one that was seen.
+// If the transfer fails, what came before still counts.
+func (s *search) readPage(u *url.URL, seen []string) (*declarations, fetch.Answer, []failure) {
+	answer, err := s.fetcher.Get(fetch.Request{URL: u, Kind: string(StepPage), Accept: fetch.AcceptPage, Robots: true, Admit: func(hop *url.URL) error {
 		address := hop.String()
-		if slices.Contains(earlier, address) {
+		if slices.Contains(seen, address) {
 			return errAskedBefore
 		}
-		d.askedPages = append(d.askedPages, address)
-		return d.permit(StepPage, hop)
+		s.askedPages = append(s.askedPages, address)
+		return nil
 	}})
-	if err != nil {
-		d.fail(StepPage, at, 0, err)
-		return nil, at
+	var declared *declarations
+	if err == nil {
+		declared, err = s.scan(answer)
 	}
-	declared, err := d.scan(resp, at)
+	var failures []failure
 	if declared != nil {
-		d.sawPage, d.Hooks.Report.Page = true, at
-		d.report(StepPage, at, resp.StatusCode, declared.icons)
+		failures = s.review(StepPage, answer, &declared.links)
 	}
 	if err != nil {
-		d.fail(StepPage, at, resp.StatusCode, err)
+		failures = append(failures, s.fail(StepPage, answer.URL.String(), answer.Status(), err)...)
 	}
-	return declared, at
+	return declared, answer, failures
 }
 
-// scan returns what a page declares. If the transfer fails, what came before still counts.
-func (d *discovery) scan(resp *wire.Response, at *url.URL) (*declarations, error) {
-	if resp.StatusCode/100 != 2 {
-		return nil, statusError(resp.StatusCode)
+func (s *search) scan(answer fetch.Answer) (*declarations, error) {
+	// A login form is the site's own. Other error pages show the icon of a host or a guard.
+	login := answer.StatusCode == http.StatusUnauthorized
+	if answer.StatusCode/100 != 2 && !login {
+		return nil, fetch.StatusError(answer.StatusCode)
 	}
-	contentType := resp.Header.Get("Content-Type")
-	if kind, _, _ := strings.Cut(contentType, "/"); kind == "image" || kind == "video" || kind == "audio" {
+	contentType := answer.Header.Get("Content-Type")
+	if kind, _, _ := strings.Cut(contentType, "/"); !login && (kind == "image" || kind == "video" || kind == "audio") {
 		return new(declarations), nil
 	}
-	content, err := resp.Stream(page.MaxBytes)
+	content, err := answer.Content(page.MaxBytes)
 	if err != nil {
 		return nil, err
 	}
-	d.releaseLargeRobots()
-	scanner := page.NewScanner(content, contentType, at, int(d.policy.MaxBytes))
+	scanner := page.NewScanner(content, contentType, answer.URL, int(s.policy.MaxBytes))
 	defer scanner.Close()
-	declared := scanLinks(scanner, d.newShortlist(at, scanner.Resolve))
-	if href := page.RefreshTarget(resp.Header.Get("Refresh")); href != "" {
-		declared.refresh, _ = page.Resolve(at, href)
+	declared := scanLinks(scanner, &s.policy, func(l *shortlist) bool { return s.hasGoodLink(l, answer.URL) })
+	if login && len(declared.links.candidates)+len(declared.links.refused) == 0 && declared.manifest == "" {
+		return nil, fetch.StatusError(answer.StatusCode)
 	}
-	if err := scanner.Err(); !errors.Is(err, wire.ErrLimit) {
+	if href := page.RefreshTarget(answer.Header.Get("Refresh")); href != "" {
+		if u, err := page.Resolve(answer.URL, href); err == nil {
+			declared.refresh = u.String()
+		}
+	}
+	if err := scanner.Err(); !errors.Is(err, fetch.ErrLimit) {
 		return declared, err
 	}
 	return declared, nil
 }
 
-// report traces what a page or manifest declares, and records the declarations that were of no use.
-func (s *session) report(kind StepKind, at *url.URL, status int, icons shortlist) {
-	switch n := len(icons.candidates); n {
-	case 0:
-		s.fail(kind, at, status, errNoLink)
-	case 1:
-		s.note(kind, at, status, func() string { return "declares 1 usable icon" })
-	default:
-		s.note(kind, at, status, func() string { return fmt.Sprintf("declares %d usable icons", n) })
+// hasGoodLink reports whether some link is expected to give an icon. It drops the ones before it that cannot.
+func (s *search) hasGoodLink(l *shortlist, home *url.URL) bool {
+	for len(l.candidates) > 0 && l.candidates[0].class <= classSmall {
+		err := s.locate(&l.candidates[0], l, home)
+		if err == nil {
+			return true
+		}
+		l.refuse(l.candidates[0].href, err)
+		l.candidates = slices.Delete(l.candidates, 0, 1)
 	}
-	for _, f := range icons.passed {
-		s.failures = append(s.failures, f)
-		s.passOver(StepIcon, f.address, 0, f.err)
+	return false
+}
+
+// review traces what a page or manifest declares, and returns the declarations that were of no use.
+func (s *search) review(kind StepKind, answer fetch.Answer, l *shortlist) (failures []failure) {
+	if n := len(l.candidates); n == 0 {
+		failures = s.fail(kind, answer.URL.String(), answer.Status(), hook.ErrNoLink)
+	} else {
+		s.fetcher.Trace.Note(string(kind), answer.URL, answer.Status(), func() string {
+			if n == 1 {
+				return "declares 1 icon"
+			}
+			return fmt.Sprintf("declares %d icons", n)
+		})
 	}
+	for _, refused := range l.refused {
+		failures = append(failures, s.fail(StepIcon, refused.address, 0, refused.err)...)
+	}
+	return failures
 }

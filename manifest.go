@@ -8,54 +8,55 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/favicon/favicon/internal/fetch"
 	"github.com/favicon/favicon/internal/page"
 )
 
-const maxManifestBytes = 256 << 10
+const (
+	maxManifestBytes = 256 << 10
+	maxManifestIcons = 256
+)
 
-// readManifest returns the icons of the web app manifest that the page at home names, best first.
-func (s *session) readManifest(address string, home *url.URL) []candidate {
-	if address == "" {
+// readManifest fills in h.manifest from the web app manifest that the page names, if it names one.
+func (s *search) readManifest(h *home) []failure {
+	if h.declared.manifest == "" {
 		return nil
 	}
-	var body []byte
-	var err error
-	at, base, status := inlineURL, home, 0
-	if page.IsData(address) {
-		body, err = page.DecodeData(address)
-	} else if at, err = page.Resolve(nil, address); err != nil {
-		return nil
-	} else {
-		body, at, status, err = s.askManifest(at, home)
-		base = at
+	h.manifest = shortlist{policy: &s.policy, base: page.Base{URL: h.url}}
+	body, answer, err := s.askManifest(h)
+	if answer.Response != nil {
+		h.manifest.base.URL = answer.URL
 	}
-	icons := s.newShortlist(home, func(href string) (*url.URL, error) { return page.Resolve(base, href) })
 	if err == nil {
-		err = parseManifest(body, &icons)
+		err = parseManifest(body, &h.manifest)
 	}
 	if err != nil {
-		s.fail(StepManifest, at, status, err)
-		return nil
+		return s.fail(StepManifest, answer.URL.String(), answer.Status(), err)
 	}
-	s.report(StepManifest, at, status, icons)
-	return icons.candidates
+	return s.review(StepManifest, answer, &h.manifest)
 }
 
-func (s *session) askManifest(u, home *url.URL) (body []byte, at *url.URL, status int, err error) {
-	resp, at, err := s.follow(request{kind: StepManifest, url: u, admit: func(hop *url.URL) error {
-		if err := s.policy.checkDomain(hop, home); err != nil {
-			return err
-		}
-		return s.permit(StepManifest, hop)
-	}})
+func (s *search) askManifest(h *home) (body []byte, answer fetch.Answer, err error) {
+	if page.IsData(h.declared.manifest) {
+		body, err = page.DecodeData(h.declared.manifest)
+		return body, fetch.Answer{URL: inlineURL}, err
+	}
+	u, err := h.declared.links.base.Resolve(h.declared.manifest)
 	if err != nil {
-		return nil, at, 0, err
+		return nil, fetch.Answer{URL: h.url}, err
 	}
-	if resp.StatusCode/100 != 2 {
-		return nil, at, resp.StatusCode, statusError(resp.StatusCode)
+	answer, err = s.fetcher.Get(fetch.Request{
+		URL: u, Kind: string(StepManifest), Accept: "application/manifest+json,*/*;q=0.8", Robots: true,
+		Admit: func(hop *url.URL) error { return s.policy.checkDomain(hop, h.url) },
+	})
+	if err != nil {
+		return nil, answer, err
 	}
-	body, err = readUpTo(resp, maxManifestBytes+1)
-	return body, at, resp.StatusCode, err
+	if answer.StatusCode/100 != 2 {
+		return nil, answer, fetch.StatusError(answer.StatusCode)
+	}
+	body, err = answer.ReadUpTo(maxManifestBytes + 1)
+	return body, answer, err
 }
 
 func parseManifest(body []byte, icons *shortlist) error {
@@ -63,7 +64,7 @@ func parseManifest(body []byte, icons *shortlist) error {
 		return fmt.Errorf("%w: the manifest is over %d bytes", ErrTooLarge, maxManifestBytes)
 	}
 	var manifest struct {
-		Icons [maxExamined]struct{ Src, Sizes, Type, Purpose string } // the decoder drops any more
+		Icons [maxManifestIcons]struct{ Src, Sizes, Type, Purpose string } // the decoder drops any more
 	}
 	// As in a browser, a member of the wrong type is ignored and the rest counts.
 	err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), &manifest)
@@ -73,7 +74,7 @@ func parseManifest(body []byte, icons *shortlist) error {
 	for _, icon := range &manifest.Icons {
 		plain := strings.TrimSpace(icon.Purpose) == "" || hasToken(icon.Purpose, "any")
 		if plain || hasToken(icon.Purpose, "maskable") {
-			icons.add(candidate{source: SourceManifest, href: icon.Src, spare: !plain}, icon.Type, icon.Sizes)
+			icons.add(declaration{source: SourceManifest, href: icon.Src, mediaType: icon.Type, sizes: icon.Sizes, lastResort: !plain})
 		}
 	}
 	return nil

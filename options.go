@@ -1,134 +1,13 @@
 package favicon
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
-	"slices"
-	"strings"
-	"time"
-	"unicode"
+	"net/url"
 
-	"github.com/favicon/favicon/internal/bot"
+	"github.com/favicon/favicon/internal/fetch"
 	"github.com/favicon/favicon/internal/hook"
-	"github.com/favicon/favicon/internal/imaging"
-	"github.com/favicon/favicon/internal/robotstxt"
 )
-
-// A Policy says what a lookup may do. The zero value is the safe default.
-type Policy struct {
-	// Agent is the robot's token in robots.txt. The default is "FaviconBot".
-	Agent string
-	// UserAgent is the header. The default is "Mozilla/5.0 (compatible; <Agent>/1.0; +<URL of the bot's page>)".
-	UserAgent string
-	// Robots says what robots.txt governs. The default is RobotsPages.
-	Robots RobotsMode
-	// Scope says how much of the input names the site. The default is ScopeDomain.
-	Scope Scope
-	// Sources are tried in order. The default is SourceLink, SourceRoot.
-	Sources []Source
-	// SameDomain keeps an icon, and its redirects, on the page's registered domain.
-	SameDomain bool
-	// Formats are those accepted. The default is PNG, ICO, GIF, JPEG and WebP.
-	Formats []Format
-	// MaxBytes limits an icon's file. The default is 102400.
-	MaxBytes int64
-	// Size is the wanted edge in pixels, which guides the choice among icons. The default is 32.
-	Size int
-	// Timeout limits a whole lookup, and a third of it limits each request. The default is 30 seconds.
-	Timeout time.Duration
-	// AllowPrivate lets requests reach loopback and private addresses, local names and privileged ports.
-	AllowPrivate bool
-	// ViaProxy says that the peer of the caller's client is an egress proxy.
-	// Only literal and local targets can then be refused: the proxy must refuse the rest.
-	ViaProxy bool
-}
-
-// StrictPolicy suits a public index: robots.txt governs icons too, /favicon.ico is tried before the page,
-// and icons stay on the site's domain.
-func StrictPolicy() Policy {
-	return Policy{Robots: RobotsAll, Sources: []Source{SourceRoot, SourceLink}, SameDomain: true}
-}
-
-// A RobotsMode says which requests robots.txt governs.
-type RobotsMode int
-
-// The modes.
-const (
-	RobotsPages  RobotsMode = iota // pages and manifests; where the page is disallowed, only /favicon.ico is asked
-	RobotsAll                      // icons too
-	RobotsIgnore                   // nothing, and it is not asked: for a lookup that a person makes
-)
-
-// A Scope says how much of a URL names its site.
-type Scope int
-
-// The scopes, with what they keep of https://docs.example.com/guide.
-const (
-	ScopeDomain Scope = iota // example.com
-	ScopeHost                // docs.example.com
-	ScopePage                // https://docs.example.com/guide
-)
-
-// maxMaxBytes keeps sums of sizes far from overflow.
-const maxMaxBytes = 256 << 20
-
-var (
-	allSources     = []Source{SourceLink, SourceRoot, SourceManifest, SourceTouch}
-	allFormats     = []Format{FormatPNG, FormatICO, FormatGIF, FormatJPEG, FormatWebP, FormatBMP, FormatSVG}
-	defaultSources = allSources[:2]
-	defaultFormats = allFormats[:5]
-)
-
-// Validate names a field of p that makes no sense, so that a service can refuse it at start-up.
-// Every lookup makes the same check.
-func (p Policy) Validate() error {
-	_, err := p.withDefaults()
-	return err
-}
-
-// withDefaults fills in what p leaves out, and names a field that makes no sense.
-func (p Policy) withDefaults() (Policy, error) {
-	p.Agent = cmp.Or(p.Agent, bot.Agent)
-	if p.UserAgent == "" {
-		p.UserAgent = bot.UserAgent(p.Agent)
-	}
-	if len(p.Sources) == 0 {
-		p.Sources = defaultSources
-	}
-	if len(p.Formats) == 0 {
-		p.Formats = defaultFormats
-	}
-	p.MaxBytes = min(cmp.Or(p.MaxBytes, bot.MaxBytes), maxMaxBytes)
-	p.Size = min(cmp.Or(p.Size, bot.Size), imaging.MaxEdge)
-	p.Timeout = cmp.Or(p.Timeout, bot.Timeout)
-
-	switch {
-	case !robotstxt.IsToken(p.Agent):
-		return p, fmt.Errorf("Policy.Agent %q is not a bare token such as MyBot; versions and URLs go in Policy.UserAgent", p.Agent)
-	case strings.ContainsFunc(p.UserAgent, unicode.IsControl):
-		return p, fmt.Errorf("Policy.UserAgent %q holds a control character", p.UserAgent)
-	case p.Robots < RobotsPages || p.Robots > RobotsIgnore:
-		return p, fmt.Errorf("Policy.Robots %d is not a RobotsMode", p.Robots)
-	case p.Scope < ScopeDomain || p.Scope > ScopePage:
-		return p, fmt.Errorf("Policy.Scope %d is not a Scope", p.Scope)
-	case p.MaxBytes < 0 || p.Size < 0 || p.Timeout < 0:
-		return p, fmt.Errorf("Policy.MaxBytes (%d), Policy.Size (%d) and Policy.Timeout (%v) cannot be negative", p.MaxBytes, p.Size, p.Timeout)
-	}
-	return p, cmp.Or(checkMembers("Policy.Sources", p.Sources, allSources), checkMembers("Policy.Formats", p.Formats, allFormats))
-}
-
-func checkMembers[T ~string](field string, given, known []T) error {
-	for _, member := range given {
-		if !slices.Contains(known, member) {
-			return fmt.Errorf("%s holds %q, which is not one of %q", field, member, known)
-		}
-	}
-	return nil
-}
-
-func (p *Policy) accepts(format Format) bool { return slices.Contains(p.Formats, format) }
-func (p *Policy) uses(source Source) bool    { return slices.Contains(p.Sources, source) }
 
 // An Option adjusts one lookup.
 type Option func(*options)
@@ -155,3 +34,50 @@ func WithPrevious(icon *Icon) Option { return func(o *options) { o.previous = ic
 
 // WithTrace calls trace, in order and on the lookup's goroutine, for each URL that is asked or passed over.
 func WithTrace(trace func(Step)) Option { return func(o *options) { o.trace = trace } }
+
+// A Step is one thing that a lookup did or chose not to do.
+type Step struct {
+	Kind   StepKind
+	URL    string
+	Status int    // of the answer; 0 if the URL was not asked or did not answer
+	Note   string // what came of it, in plain words; empty if Err is set
+	Err    error  // why it was no use
+}
+
+// A StepKind says what a Step's URL was wanted for.
+type StepKind string
+
+// The kinds of step.
+const (
+	StepRobots     StepKind = fetch.StepRobots     // "robots.txt"
+	StepPermission StepKind = fetch.StepPermission // "permission": robots.txt was applied to URL; no request
+	StepPage       StepKind = "page"
+	StepManifest   StepKind = "manifest"
+	StepIcon       StepKind = "icon"
+)
+
+// String returns the step as one line.
+func (s Step) String() string {
+	if s.Err != nil {
+		return fmt.Sprintf("%s %s: %v", s.Kind, s.URL, s.Err)
+	}
+	return fmt.Sprintf("%s %s: %s", s.Kind, s.URL, s.Note)
+}
+
+// fetchHooks connects a fetcher to the caller's trace and hooks.
+func (o *options) fetchHooks() fetch.Hooks {
+	report := &o.Hooks.Report
+	hooks := fetch.Hooks{Veto: o.Hooks.Veto, Answered: func(u *url.URL, resp *fetch.Response) {
+		if report.FirstAnswer == nil {
+			report.FirstAnswer = u
+		}
+		report.RateLimited = resp.StatusCode == http.StatusTooManyRequests
+		report.RetryAfter = max(report.RetryAfter, resp.RetryAfter())
+	}}
+	if o.trace != nil {
+		hooks.Trace = func(kind, address string, status int, note string, err error) {
+			o.trace(Step{StepKind(kind), address, status, note, err})
+		}
+	}
+	return hooks
+}

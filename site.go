@@ -195,3 +195,18 @@ func registeredDomain(name string) string {
 	}
 	return name[strings.LastIndexByte(name[:len(name)-len(suffix)-1], '.')+1:]
 }
+
+func domainOf(u *url.URL) string { return registeredDomain(strings.TrimSuffix(u.Hostname(), ".")) }
+
+// parseURL reads a caller's URL as an address bar does.
+func (p *Policy) parseURL(address string) (*url.URL, error) {
+	scheme, rest, err := splitScheme(address)
+	if err != nil {
+		return nil, err
+	}
+	u, err := page.Resolve(nil, cmp.Or(scheme, "https")+"://"+rest)
+	if err != nil || p.AllowPrivate {
+		return u, err
+	}
+	return u, netguard.CheckURL(u)
+}

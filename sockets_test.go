@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
 	"sync/atomic"
@@ -125,7 +126,7 @@ func TestHealthySiteCostsOneConnection(t *testing.T) {
 		if _, err := favicon.Discover(t.Context(), server.site(1), favicon.WithClient(client), onLoopback); err != nil {
 			t.Fatal(err)
 		}
-		if open := server.settle(0); server.opened.Load() != 1 || server.requests.Load() != 3 || open != 0 {
+		if open := server.settle(); server.opened.Load() != 1 || server.requests.Load() != 3 || open != 0 {
 			t.Errorf("%d requests on %d connections, of which %d stay open", server.requests.Load(), server.opened.Load(), open)
 		}
 	})
@@ -137,24 +138,38 @@ func TestRedirectAndFailureLeaveNoConnection(t *testing.T) {
 			http.Redirect(w, req, target.site(7)+req.URL.Path, http.StatusMovedPermanently)
 		}))
 		_, err := favicon.Discover(t.Context(), server.site(1), favicon.WithClient(client), onLoopback)
-		if open := server.settle(0) + target.settle(0); !errors.Is(err, favicon.ErrNotFound) || open != 0 {
+		if open := server.settle() + target.settle(); !errors.Is(err, favicon.ErrNotFound) || open != 0 {
 			t.Errorf("%v, with %d connections open", err, open)
 		}
 	})
 }
 
-func TestConnectionsStayBounded(t *testing.T) {
-	const sites, bound = 150, 75
-	for _, protocol := range protocols {
-		server := startServer(t, protocol, favicontest.Status(http.StatusNotFound))
-		client := clients["own"]()
-		for n := range sites {
-			if _, err := favicon.Fetch(t.Context(), server.site(n), favicon.WithClient(client), onLoopback); !errors.Is(err, favicon.ErrNotFound) {
-				t.Fatal(err)
-			}
+// countingPool counts the connections that requests would leave in it.
+type countingPool struct{ idle, most int }
+
+func (p *countingPool) RoundTrip(req *http.Request) (*http.Response, error) {
+	httptrace.ContextClientTrace(req.Context()).GotConn(httptrace.GotConnInfo{})
+	if !req.Close {
+		p.idle++
+		p.most = max(p.most, p.idle)
+	}
+	return &http.Response{StatusCode: http.StatusNotFound, Body: http.NoBody}, nil
+}
+
+func (p *countingPool) CloseIdleConnections() { p.idle = 0 }
+
+func TestEachClientsConnectionsStayBounded(t *testing.T) {
+	const lookups, bound = 2000, 400 // chance passes the bound once in a billion runs
+	pools := []*countingPool{{}, {}}
+	for n := range 2 * lookups {
+		client := favicon.WithClient(&http.Client{Transport: pools[n%2]})
+		if _, err := favicon.Fetch(t.Context(), "example.com/i.png", client, onLoopback); !errors.Is(err, favicon.ErrNotFound) {
+			t.Fatal(err)
 		}
-		if open := server.settle(bound); open > bound {
-			t.Errorf("%s: %d connections stay open", protocol, open)
+	}
+	for _, pool := range pools {
+		if pool.most == 0 || pool.most > bound {
+			t.Errorf("a pool held %d idle connections", pool.most)
 		}
 	}
 }
@@ -166,7 +181,7 @@ func TestCancelClosesConnection(t *testing.T) {
 			cancel()
 			<-req.Context().Done()
 		}))
-		if _, err := favicon.Discover(ctx, server.site(1), onLoopback); !errors.Is(err, context.Canceled) || server.settle(0) != 0 {
+		if _, err := favicon.Discover(ctx, server.site(1), onLoopback); !errors.Is(err, context.Canceled) || server.settle() != 0 {
 			t.Errorf("%s: %v, with %d connections open", protocol, err, server.open.Load())
 		}
 		cancel()
@@ -174,9 +189,9 @@ func TestCancelClosesConnection(t *testing.T) {
 }
 
 // settle gives the server time to notice closed connections, and returns how many are open.
-func (s *loopbackServer) settle(want int64) int64 {
+func (s *loopbackServer) settle() int64 {
 	for range 1000 {
-		if s.open.Load() <= want {
+		if s.open.Load() == 0 {
 			break
 		}
 		time.Sleep(5 * time.Millisecond)

@@ -6,9 +6,8 @@ import (
 	"strings"
 
 	"github.com/favicon/favicon"
+	"github.com/favicon/favicon/internal/fetch"
 )
-
-const maxRedirects = 10
 
 // What a frontier may hold, in bytes: so much, and so much more for each page that the walk may ask for.
 const (
@@ -175,8 +174,8 @@ func (f *frontier) addRedirect(n *node, from, to *url.URL) error {
 	switch {
 	case treat == skip:
 		return fmt.Errorf("it redirects to %s, which the rule leaves out", to)
-	case n.hops == maxRedirects:
-		return fmt.Errorf("more than %d redirects", maxRedirects)
+	case n.hops == fetch.MaxRedirects:
+		return fetch.ErrRedirects
 	}
 	target := f.know(to, treat, n.from)
 	for hop := target; hop != nil; hop = hop.redirect {

@@ -2,9 +2,7 @@ package survey
 
 import (
 	"context"
-	"net/http"
 	"net/url"
-	"strconv"
 	"sync"
 	"time"
 )
@@ -12,11 +10,9 @@ import (
 // maxRetryAfter is the longest that a host's Retry-After holds up its next request.
 const maxRetryAfter = time.Minute
 
-// A pacer keeps a delay between a host's answer and the next request to it. As a transport it only notes the
-// answers: a wait in there would count against the request's timeout.
+// A pacer keeps a delay between a host's answer and the next request to it.
 type pacer struct {
-	transport http.RoundTripper
-	delay     time.Duration
+	delay time.Duration
 
 	mu   sync.Mutex
 	next map[string]time.Time // by host, the earliest time for a request
@@ -49,20 +45,4 @@ func (p *pacer) rest(u *url.URL, d time.Duration) {
 	if until := time.Now().Add(d); until.After(p.next[hostOf(u)]) {
 		p.next[hostOf(u)] = until
 	}
-}
-
-func (p *pacer) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := p.transport.RoundTrip(req)
-	pause := p.delay
-	if err == nil && (resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode == http.StatusServiceUnavailable) {
-		seconds, _ := strconv.ParseInt(resp.Header.Get("Retry-After"), 10, 32)
-		pause = max(pause, min(time.Duration(seconds)*time.Second, maxRetryAfter))
-	}
-	p.rest(req.URL, pause)
-	return resp, err
-}
-
-// CloseIdleConnections lets the polite client bound the transport's pool.
-func (p *pacer) CloseIdleConnections() {
-	(&http.Client{Transport: p.transport}).CloseIdleConnections()
 }

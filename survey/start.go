@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/favicon/favicon"
+	"github.com/favicon/favicon/internal/fetch"
 	"github.com/favicon/favicon/internal/netguard"
 	"github.com/favicon/favicon/internal/page"
-	"github.com/favicon/favicon/internal/wire"
 )
 
 // placesOf returns where a start page may be, as a lookup would try them: https, http, and the same with www.
@@ -61,7 +61,7 @@ func (f *frontier) addStart(u *url.URL, others fallback) {
 
 // movesOn reports whether n is a start page that err leaves to be tried elsewhere.
 func (n *node) movesOn(err error) bool {
-	return n.fallback != nil && len(n.fallback.rest) > 0 && errors.Is(err, wire.ErrNoConnection)
+	return n.fallback != nil && len(n.fallback.rest) > 0 && errors.Is(err, fetch.ErrNoConnection)
 }
 
 // fallBack queues the next place of a start page that did not connect, and reports whether there is one.
@@ -71,7 +71,7 @@ func (f *frontier) fallBack(n *node, found *Page) bool {
 		f.addStart(n.fallback.rest[0], fallback{n.fallback.rest[1:], cmp.Or(n.fallback.first, found)})
 		return true
 	}
-	if n.fallback != nil && n.fallback.first != nil && errors.Is(found.Err, wire.ErrNoConnection) {
+	if n.fallback != nil && n.fallback.first != nil && errors.Is(found.Err, fetch.ErrNoConnection) {
 		*found = *n.fallback.first
 	}
 	return false

@@ -1,12 +1,9 @@
 package survey
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -16,10 +13,8 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/favicon/favicon"
-	"github.com/favicon/favicon/internal/bot"
+	"github.com/favicon/favicon/internal/fetch"
 	"github.com/favicon/favicon/internal/page"
-	"github.com/favicon/favicon/internal/veto"
-	"github.com/favicon/favicon/internal/wire"
 )
 
 const (
@@ -39,63 +34,44 @@ type outcome struct {
 
 // A visitor asks for pages, one hop at a time, so that each hop waits its turn and is judged by the rule.
 type visitor struct {
-	walk    *Walk
-	polite  http.RoundTripper
-	pacer   *pacer
-	timeout time.Duration // of one request
-	stop    context.CancelCauseFunc
+	walk   *Walk
+	client *fetch.Client
+	pacer  *pacer
+	stop   context.CancelCauseFunc
 }
 
 func newVisitor(ctx context.Context, w *Walk, stop context.CancelCauseFunc) *visitor {
-	policy := w.Policy
-	policy.Timeout = cmp.Or(policy.Timeout, bot.Timeout)
-	v := &visitor{walk: w, timeout: policy.Timeout / 3, stop: stop, pacer: &pacer{delay: w.Delay, next: map[string]time.Time{}}}
-	base := http.Client{Transport: wire.NewTransport(ctx, policy.AllowPrivate)}
-	if w.Client != nil {
-		base = *w.Client
-	}
-	if base.Timeout > 0 {
-		v.timeout = min(v.timeout, base.Timeout)
-	}
-	v.pacer.transport = cmp.Or(base.Transport, http.DefaultTransport)
-	base.Transport, base.Timeout = v.pacer, v.timeout
-	// Policy.Timeout also bounds all the hops to a robots.txt together, so it gets room for the waits between them.
-	policy.Timeout += maxRedirects * max(w.Delay, maxRetryAfter)
-	v.polite = policy.Client(&base).Transport
-	return v
+	p := w.Policy
+	return &visitor{walk: w, stop: stop, pacer: &pacer{delay: w.Delay, next: map[string]time.Time{}}, client: fetch.NewClient(ctx, fetch.Settings{
+		Base: w.Client, Agent: p.Agent, UserAgent: p.UserAgent, Timeout: p.Timeout,
+		IgnoreRobots: p.Robots == favicon.RobotsIgnore, AllowPrivate: p.AllowPrivate, ViaProxy: p.ViaProxy,
+	})}
 }
 
 func (v *visitor) visit(ctx context.Context, n *node, readLinks bool) (o outcome) {
 	o.node = n
-	walkCtx := ctx
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, n.address, nil)
+	if o.url, o.err = url.Parse(n.address); o.err != nil {
+		return o
+	}
+	fetcher := v.client.Start(ctx, fetch.Hooks{
+		Veto: func(u *url.URL) error { return v.admit(ctx, u) },
+		Answered: func(u *url.URL, resp *fetch.Response) {
+			v.pacer.rest(u, max(v.walk.Delay, min(resp.RetryAfter(), maxRetryAfter)))
+		},
+	})
+	defer fetcher.Close()
+	answer, err := fetcher.Get(fetch.Request{URL: o.url, Accept: fetch.AcceptPage, Robots: true, OneHop: true})
+	if o.err, o.asked = err, !isRefusal(err); o.asked {
+		defer v.pacer.rest(o.url, v.walk.Delay)
+	}
 	if err != nil {
-		o.err = err
 		return o
 	}
-	req.Header.Set("Accept", "text/html,application/xhtml+xml,*/*;q=0.8")
-	req.Header.Set("Accept-Encoding", "gzip") // so that net/http does not inflate the body beyond our limits
-	timer := time.AfterFunc(time.Duration(1<<63-1), func() { cancel(wire.ErrTimeout) })
-	defer timer.Stop()
-	o.url = req.URL
-	// The veto is heard before each request, robots.txt too, and before that request's time starts to run.
-	resp, err := v.polite.RoundTrip(req.WithContext(veto.With(ctx, func(u *url.URL) error {
-		err := v.admit(walkCtx, u)
-		if err == nil && u.String() == req.URL.String() {
-			timer.Reset(v.timeout)
-		}
-		return err
-	})))
-	if o.err, o.asked = err, !isRefusal(err); err != nil {
-		return o
-	}
-	defer v.pacer.rest(o.url, v.walk.Delay)
-	defer resp.Body.Close()
-	o.err = o.read(resp, readLinks)
-	if body, ok := resp.Body.(*wire.Response); ok {
-		body.Drain()
+	defer answer.Drain()
+	if len(answer.Moves) > 0 {
+		o.redirect = answer.URL
+	} else {
+		o.links, o.err = readPage(answer, readLinks)
 	}
 	return o
 }
@@ -119,34 +95,28 @@ func (v *visitor) admit(ctx context.Context, u *url.URL) error {
 	return v.pacer.wait(ctx, u)
 }
 
-func (o *outcome) read(resp *http.Response, readLinks bool) (err error) {
-	contentType := resp.Header.Get("Content-Type")
-	switch location := resp.Header.Get("Location"); {
-	case resp.StatusCode/100 == 3 && location != "":
-		if o.redirect, err = page.Resolve(o.url, location); err != nil {
-			return fmt.Errorf("it redirects to %.200q: %w", location, err)
-		}
-		return nil
-	case resp.StatusCode/100 != 2:
-		return fmt.Errorf("status %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+// readPage fails for an answer that is no HTML page.
+func readPage(answer fetch.Answer, readLinks bool) ([]*url.URL, error) {
+	contentType := answer.Header.Get("Content-Type")
+	switch {
+	case answer.StatusCode/100 != 2:
+		return nil, fetch.StatusError(answer.StatusCode)
 	case contentType != "" && !strings.Contains(strings.ToLower(contentType), "html"):
-		return fmt.Errorf("it is %.100s, not HTML", contentType)
+		return nil, fmt.Errorf("it is %.100s, not HTML", contentType)
 	case !readLinks:
-		return nil
+		return nil, nil
 	}
-	var content io.Reader = resp.Body
-	if body, ok := resp.Body.(*wire.Response); ok {
-		if content, err = body.Content(page.MaxBytes); err != nil {
-			return err
-		}
+	content, err := answer.Content(page.MaxBytes)
+	if err != nil {
+		return nil, err
 	}
-	scanner := page.NewScanner(content, contentType, o.url, 0)
+	scanner := page.NewScanner(content, contentType, answer.URL, 0)
 	defer scanner.Close()
-	o.links = scanLinks(scanner)
-	if err := scanner.Err(); !errors.Is(err, wire.ErrLimit) {
-		return err
+	links := scanLinks(scanner)
+	if err := scanner.Err(); !errors.Is(err, fetch.ErrLimit) {
+		return links, err
 	}
-	return nil
+	return links, nil
 }
 
 // scanLinks returns the pages that a page leads to, unless it asks robots not to follow them.
@@ -169,7 +139,7 @@ func scanLinks(s *page.Scanner) (links []*url.URL) {
 		if href == "" || href[0] == '#' {
 			continue
 		}
-		if u, err := s.Resolve(href); err == nil {
+		if u, err := s.Base().Resolve(href); err == nil {
 			links, held = append(links, u), held+urlBytes+len(u.Path)+len(u.RawPath)+len(u.RawQuery)
 		}
 	}

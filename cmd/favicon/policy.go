@@ -16,8 +16,8 @@ import (
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/internal/bot"
+	"github.com/favicon/favicon/internal/fetch"
 	"github.com/favicon/favicon/internal/imaging"
-	"github.com/favicon/favicon/internal/wire"
 )
 
 var flagNames = strings.NewReplacer(
@@ -86,7 +86,7 @@ func (f *policyFlags) resolve() (favicon.Policy, *http.Client, error) {
 	if err != nil || proxy.Host == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, proxy.Scheme) {
 		return p, nil, badInput(errors.New("--proxy needs a URL such as http://proxy.example.com:3128 or socks5://localhost:1080"))
 	}
-	transport := wire.NewTransport(context.Background(), true) // it dials only the proxy
+	transport := fetch.NewTransport(context.Background(), true) // it dials only the proxy
 	transport.Proxy, p.ViaProxy = http.ProxyURL(proxy), true
 	return p, &http.Client{Transport: transport}, nil
 }

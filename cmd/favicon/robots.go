@@ -12,8 +12,8 @@ import (
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/cmd/favicon/internal/terminal"
+	"github.com/favicon/favicon/internal/fetch"
 	"github.com/favicon/favicon/internal/page"
-	"github.com/favicon/favicon/internal/wire"
 	"github.com/favicon/favicon/robotsmerge"
 )
 
@@ -120,7 +120,7 @@ func runRobotsCheck(cmd *cobra.Command, flags *policyFlags, address string) erro
 		return badInput(fmt.Errorf("%w; give one such as https://example.edu/~pat/", page.ErrScheme))
 	}
 	robots, verdict, err := askPermission(cmd.Context(), address, policy, client)
-	if verdict.URL == "" && errors.Is(err, wire.ErrNoConnection) && !strings.Contains(address, "://") {
+	if verdict.URL == "" && errors.Is(err, fetch.ErrNoConnection) && !strings.Contains(address, "://") {
 		robots, verdict, err = askPermission(cmd.Context(), "http://"+address, policy, client)
 	}
 	switch {

@@ -209,7 +209,7 @@ func (s *Scanner) noteCharset() {
 func (s *Scanner) noteBase() {
 	if href, ok := s.lookupAttr("href"); ok && !s.hasBase {
 		s.hasBase = true
-		if base, err := s.Resolve(href); err == nil {
+		if base, err := s.Base().Resolve(href); err == nil {
 			s.base = base
 		}
 	}
@@ -218,15 +218,27 @@ func (s *Scanner) noteBase() {
 // PassedLongLink reports whether a link tag was passed over for its size.
 func (s *Scanner) PassedLongLink() bool { return s.longLink }
 
-// HasBase reports whether a base tag has been read.
-func (s *Scanner) HasBase() bool { return s.hasBase }
+// HasAttr reports whether the current tag has the attribute.
+func (s *Scanner) HasAttr(name string) bool {
+	_, ok := s.lookupAttr(name)
+	return ok
+}
 
-// Resolve is the package's Resolve against the page's base. As in a browser, a query keeps the page's character set.
-func (s *Scanner) Resolve(href string) (*url.URL, error) {
+// A Base is what a document's hrefs are read against.
+type Base struct {
+	URL      *url.URL
+	encoding encoding.Encoding
+}
+
+// Base returns the page's base, as far as the page has been read. It outlives the scanner.
+func (s *Scanner) Base() Base { return Base{s.base, s.encoding} }
+
+// Resolve is the package's Resolve against b. As in a browser, a query keeps the page's character set.
+func (b Base) Resolve(href string) (*url.URL, error) {
 	path, query, _ := strings.Cut(href, "?")
-	if s.encoding != nil && len(href) <= MaxHref && utf8.RuneCountInString(query) != len(query) {
-		encoded, _ := s.encoding.NewEncoder().String(query)
+	if b.encoding != nil && len(href) <= MaxHref && utf8.RuneCountInString(query) != len(query) {
+		encoded, _ := b.encoding.NewEncoder().String(query)
 		href = path + "?" + escapeNonASCII(encoded)
 	}
-	return Resolve(s.base, href)
+	return Resolve(b.URL, href)
 }

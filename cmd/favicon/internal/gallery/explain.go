@@ -12,8 +12,8 @@ import (
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
+	"github.com/favicon/favicon/internal/fetch"
 	"github.com/favicon/favicon/internal/robotstxt"
-	"github.com/favicon/favicon/internal/wire"
 )
 
 // A step is one thing that the robot did, in words for a site's owner.
@@ -79,11 +79,11 @@ func (g *gallery) describe(status int, err error) (cause, string) {
 	switch {
 	case badCertificate && g.Client == nil: // only the default client refuses a private peer before the handshake
 		return unreached, "Its certificate is not valid for this name, has expired or is not trusted."
-	case errors.Is(err, favicon.ErrPrivateAddress), errors.Is(err, wire.ErrNoConnection):
+	case errors.Is(err, favicon.ErrPrivateAddress), errors.Is(err, fetch.ErrNoConnection):
 		return unreached, "No public server could be reached there."
-	case errors.Is(err, wire.ErrTimeout):
+	case errors.Is(err, fetch.ErrTimeout):
 		return noAnswer, "The server took too long to answer."
-	case errors.Is(err, wire.ErrBroken):
+	case errors.Is(err, fetch.ErrBroken):
 		return noAnswer, "The connection broke."
 	case errors.Is(err, catalog.ErrOptedOut):
 		return other, "Its owner had it removed from this index, so it was not asked."

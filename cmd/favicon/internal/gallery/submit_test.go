@@ -35,7 +35,7 @@ func TestSubmitExplains(t *testing.T) {
 		"https://huge.example/favicon.ico": favicontest.File("image/png", append(imagetest.PNG(32, ""), make([]byte, 200_000)...)),
 	})
 	for site, phrases := range map[string][]string{
-		"WWW.Good.example.": {"good.example is on the wall", "There is no such file (404 Not Found)", "It declares 1 usable icon", "image/png, 32x32"},
+		"WWW.Good.example.": {"good.example is on the wall", "There is no such file (404 Not Found)", "It declares 1 icon", "image/png, 32x32"},
 		"shut.example":      {"robots.txt keeps the robot away", `line 2, "Disallow: /"`},
 		"bare.example":      {"No icon was found for bare.example", "It declares no usable icon", "Put an icon at /favicon.ico"},
 		"cdn.example":       {"not on the site’s own domain", "is not among the formats that this index takes"},

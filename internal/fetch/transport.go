@@ -1,4 +1,4 @@
-package wire
+package fetch
 
 import (
 	"context"
@@ -32,6 +32,6 @@ func NewTransport(ctx context.Context, allowPrivate bool) *http.Transport {
 		MaxResponseHeaderBytes: 128 << 10,
 		TLSHandshakeTimeout:    30 * time.Second,
 		IdleConnTimeout:        30 * time.Second,
-		MaxIdleConns:           sweepEvery,
+		MaxIdleConns:           64,
 	}
 }

@@ -1,8 +1,7 @@
-package wire
+package fetch
 
 import (
 	"bufio"
-	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
 	"context"
@@ -10,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -29,19 +29,17 @@ var ErrLimit = errors.New("the body is over its limit")
 type Response struct {
 	*http.Response
 
-	client   *Client
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
-	timer    *time.Timer
-	dialing  atomic.Bool
-	newConn  atomic.Bool
-	read     int64
-	ended    bool
-	inflater *inflater
+	origin    origin
+	checkPeer bool
+	ctx       context.Context
+	cancel    context.CancelCauseFunc
+	timer     *time.Timer
+	dialing   atomic.Bool
+	newConn   atomic.Bool
+	read      int64
+	ended     bool
+	inflater  *inflater
 }
-
-// NewConn reports whether a connection was opened for this exchange.
-func (r *Response) NewConn() bool { return r.newConn.Load() }
 
 func (r *Response) Read(p []byte) (int, error) {
 	n, err := r.Body.Read(p)
@@ -70,7 +68,7 @@ func (r *Response) Close() error {
 
 // Drain reads what is left of a short body, so that the next request can use its connection.
 func (r *Response) Drain() {
-	if r.ProtoMajor != 1 || r.ended || r.Response.Close || r.Body == http.NoBody || r.ContentLength-r.read > maxDrain {
+	if r.Response == nil || r.ProtoMajor != 1 || r.ended || r.Response.Close || r.Body == http.NoBody || r.ContentLength-r.read > maxDrain {
 		return
 	}
 	r.timer.Reset(maxDrainTime)
@@ -80,13 +78,17 @@ func (r *Response) Drain() {
 type inflater struct {
 	buffer bufio.Reader
 	gzip   gzip.Reader
-	flate  io.ReadCloser
 }
 
-var inflaters = sync.Pool{New: func() any { return &inflater{flate: flate.NewReader(nil)} }}
+var inflaters = sync.Pool{New: func() any { return new(inflater) }}
 
-// Content returns the body without its content encoding. Past limit bytes on the wire, it fails with ErrLimit.
+// EncodingSlack is what gzip may add to a file that does not compress.
+const EncodingSlack = 1 << 10
+
+// Content returns the body without its content encoding. It fails with ErrLimit once the bytes on the wire are more
+// than a file of limit bytes needs.
 func (r *Response) Content(limit int64) (io.Reader, error) {
+	limit += EncodingSlack
 	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); encoding {
 	case "gzip", "x-gzip":
 		r.inflater = inflaters.Get().(*inflater)
@@ -105,20 +107,6 @@ func (r *Response) Content(limit int64) (io.Reader, error) {
 		return nil, fmt.Errorf("the body is compressed with %s, which was not asked for", encoding)
 	}
 	return &limited{r, limit}, nil // browsers ignore other labels, such as "utf-8"
-}
-
-// headStart fills all but 8 KiB of flate's window, which it hands over only when full.
-var headStart = make([]byte, 24<<10)
-
-// Stream is Content for a reader that is likely to stop early. It inflates 8 KiB ahead at first, not 32,
-// and does not verify gzip's checksum.
-func (r *Response) Stream(limit int64) (io.Reader, error) {
-	content, err := r.Content(limit)
-	if _, gzipped := content.(*gzip.Reader); !gzipped {
-		return content, err
-	}
-	z := r.inflater // its buffer stands just after the gzip header
-	return z.flate, z.flate.(flate.Resetter).Reset(&z.buffer, headStart)
 }
 
 // limited is io.LimitedReader with an error that tells the limit from the end.
@@ -154,4 +142,26 @@ func (r *Response) Append(data []byte, content io.Reader, limit int) ([]byte, er
 		}
 	}
 	return data, nil
+}
+
+// ReadUpTo returns the first limit bytes of the content.
+func (r *Response) ReadUpTo(limit int) ([]byte, error) {
+	content, err := r.Content(int64(limit))
+	if err != nil {
+		return nil, err
+	}
+	return r.Append(nil, content, limit)
+}
+
+// RetryAfter returns the wait that a 429 or 503 asks for, or 0.
+func (r *Response) RetryAfter() time.Duration {
+	if r.StatusCode != http.StatusTooManyRequests && r.StatusCode != http.StatusServiceUnavailable {
+		return 0
+	}
+	value := r.Header.Get("Retry-After")
+	if date, err := http.ParseTime(value); err == nil {
+		return max(time.Until(date), 0)
+	}
+	seconds, _ := strconv.ParseUint(value, 10, 32) // the most, if it is more
+	return time.Duration(seconds) * time.Second
 }

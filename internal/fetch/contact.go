@@ -1,0 +1,48 @@
+package fetch
+
+import (
+	"errors"
+	"net/url"
+
+	"github.com/favicon/favicon/internal/netguard"
+)
+
+type origin struct{ scheme, host string }
+
+func originOf(u *url.URL) origin { return origin{u.Scheme, u.Host} }
+
+// A Contact is what a fetcher's requests have shown of one origin.
+type Contact struct {
+	Answered bool
+	Timeouts int   // before it answered
+	Dead     error // why it is not worth asking again
+
+	opened   bool // this fetcher opened a connection to it
+	leftOpen bool // and has not asked for that to be closed
+	forwards bool // it has redirected to another origin
+}
+
+// Contact returns what is known of u's origin. It stays up to date.
+func (f *Fetcher) Contact(u *url.URL) *Contact {
+	contact := f.origins[originOf(u)]
+	if contact == nil {
+		contact = new(Contact)
+		f.origins[originOf(u)] = contact
+	}
+	return contact
+}
+
+// note takes in one exchange, which failed if err is set.
+func (c *Contact) note(opened, closing bool, err error) {
+	c.opened = c.opened || opened
+	c.leftOpen = (c.leftOpen || opened) && (!closing || err != nil)
+	if c.Answered = c.Answered || err == nil; c.Answered {
+		return
+	}
+	if errors.Is(err, ErrTimeout) {
+		c.Timeouts++
+	}
+	if c.Timeouts > 1 || errors.Is(err, ErrNoConnection) || errors.Is(err, netguard.ErrPrivate) {
+		c.Dead = err
+	}
+}

@@ -1,0 +1,247 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/favicon/favicon/internal/netguard"
+	"github.com/favicon/favicon/internal/page"
+)
+
+// MaxRedirects is how many redirects one request follows.
+const MaxRedirects = 10
+
+// ErrRedirects ends a request that has had too many.
+var ErrRedirects = fmt.Errorf("more than %d redirects", MaxRedirects)
+
+// AcceptPage is the Accept header for HTML.
+const AcceptPage = "text/html,application/xhtml+xml,*/*;q=0.8"
+
+// Hooks let a task refuse requests and hear of them. Any may be nil.
+type Hooks struct {
+	Veto     func(*url.URL) error      // asked before each request, and before its time starts to run
+	Answered func(*url.URL, *Response) // told of each status, those of robots.txt and redirects too
+	Trace    Trace
+}
+
+// A Fetcher makes the requests of one task, one after another.
+type Fetcher struct {
+	Hooks
+	client *Client
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	origins map[origin]*Contact
+	cookies cookies
+	open    *Response // the latest; its connection may serve the next request
+	stalled bool      // a request has timed out
+	tooMany error     // a server has said 429
+}
+
+// A Request is a URL to follow through its redirects.
+type Request struct {
+	URL    *url.URL
+	Kind   string // for the trace
+	Accept string
+	Robots bool                     // robots.txt governs each hop
+	Admit  func(hop *url.URL) error // if set, may refuse each hop
+	Held   Version                  // makes the request for its URL conditional
+	Last   bool                     // no other request is likely to follow
+	OneHop bool                     // the answer's URL is where a redirect leads, and it is not asked
+}
+
+// A Version names a file that the caller holds.
+type Version struct{ URL, ETag, LastModified string }
+
+// An Answer is how a request ended. Only its Response is missing after a failure.
+type Answer struct {
+	*Response          // valid until the fetcher's next request
+	URL       *url.URL // where the redirects ended
+	Moves     []Move   // the way there
+}
+
+// A Move is one redirect.
+type Move struct {
+	To     *url.URL
+	Status int
+}
+
+// Status returns 0 if there is no response.
+func (a Answer) Status() int {
+	if a.Response == nil {
+		return 0
+	}
+	return a.StatusCode
+}
+
+// Get returns the first answer that is not a redirect, whatever its status.
+func (f *Fetcher) Get(r Request) (a Answer, err error) {
+	var via []*http.Request
+	var previous *http.Response
+	for a.URL = r.URL; ; {
+		if err := f.admit(r, a.URL); err != nil {
+			return a, err
+		}
+		req := f.newRequest(r, a.URL)
+		if base := f.client.Base; previous != nil && base != nil && base.CheckRedirect != nil {
+			req.Response = previous
+			if err := base.CheckRedirect(req, via); err != nil {
+				return a, fmt.Errorf("the client's CheckRedirect refuses it: %w", err)
+			}
+		}
+		resp, err := f.send(req)
+		if err != nil {
+			return a, err
+		}
+		f.cookies.keep(a.URL, resp.Response)
+		location := resp.Header.Get("Location")
+		if location == "" || !isRedirect(resp.StatusCode) {
+			a.Response = resp
+			return a, nil
+		}
+		if via, previous = append(via, req), resp.Response; len(via) > MaxRedirects {
+			return a, ErrRedirects
+		}
+		next, err := page.Resolve(a.URL, location)
+		if err != nil {
+			return a, fmt.Errorf("redirects to %.200q: %w", location, err)
+		}
+		if f.move(r, &a, Move{next, resp.StatusCode}); r.OneHop {
+			a.Response = resp
+			return a, nil
+		}
+	}
+}
+
+func isRedirect(status int) bool {
+	return status >= http.StatusMovedPermanently && status <= http.StatusSeeOther ||
+		status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
+}
+
+func (f *Fetcher) move(r Request, a *Answer, m Move) {
+	f.Trace.Note(r.Kind, a.URL, m.Status, func() string { return "redirects to " + m.To.String() })
+	if originOf(m.To) != originOf(a.URL) {
+		f.Contact(a.URL).forwards = true
+	}
+	a.URL, a.Moves = m.To, append(a.Moves, m)
+}
+
+// admit returns why u must not be asked, if anything forbids it.
+func (f *Fetcher) admit(r Request, u *url.URL) error {
+	err := f.Err()
+	if err == nil && r.Admit != nil {
+		err = r.Admit(u)
+	}
+	if err == nil && r.Robots {
+		err = f.Permit(u)
+	}
+	if err == nil {
+		err = f.Contact(u).Dead
+	}
+	if err == nil && !f.client.AllowPrivate {
+		err = netguard.CheckURL(u)
+	}
+	if err == nil && f.Veto != nil {
+		err = f.Veto(u)
+	}
+	return err
+}
+
+func (f *Fetcher) newRequest(r Request, u *url.URL) *http.Request {
+	// Naming the encoding stops net/http from inflating the body beyond the reach of our limits.
+	values := []string{f.client.UserAgent, r.Accept, "gzip"}
+	req := (&http.Request{
+		Method: http.MethodGet, URL: u, Host: u.Host, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Header: http.Header{"User-Agent": values[0:1:1], "Accept": values[1:2:2], "Accept-Encoding": values[2:3:3]},
+		Close:  f.wantsClose(r, f.Contact(u)),
+	}).WithContext(f.ctx)
+	f.cookies.addTo(req)
+	if r.Held.URL != "" && r.Held.URL == u.String() {
+		for name, value := range map[string]string{"If-None-Match": r.Held.ETag, "If-Modified-Since": r.Held.LastModified} {
+			if value != "" {
+				req.Header.Set(name, value)
+			}
+		}
+	}
+	return req
+}
+
+// wantsClose reports whether a connection would be left idle in a lasting pool after r. One that other tasks
+// may share, such as a CDN's, is left to the sweep, unless middleware hides the pool from it.
+func (f *Fetcher) wantsClose(r Request, to *Contact) bool {
+	_, canSweep := f.client.transport.(pool)
+	return f.client.lasting && (r.Last || to.forwards) && (to.opened || !canSweep)
+}
+
+// send makes one exchange, in place of the one before.
+func (f *Fetcher) send(req *http.Request) (*Response, error) {
+	if f.open != nil {
+		if f.stalled = f.hasStalled(); f.open.origin == originOf(req.URL) {
+			f.open.Drain()
+		}
+		_ = f.open.Close()
+	}
+	f.open = new(Response)
+	err := f.open.exchange(f.client, req, f.requestTimeout())
+	f.Contact(req.URL).note(f.open.newConn.Load(), req.Close, err)
+	if err != nil {
+		return nil, err
+	}
+	if f.open.StatusCode == http.StatusTooManyRequests {
+		f.tooMany = StatusError(http.StatusTooManyRequests)
+	}
+	if f.Answered != nil {
+		f.Answered(req.URL, f.open)
+	}
+	return f.open, nil
+}
+
+func (f *Fetcher) hasStalled() bool {
+	return f.stalled || f.open != nil && errors.Is(context.Cause(f.open.ctx), ErrTimeout)
+}
+
+func (f *Fetcher) requestTimeout() time.Duration {
+	limit := f.client.Timeout / 3
+	if deadline, ok := f.ctx.Deadline(); ok && f.stalled { // more may stall, and the last resort still needs its turn
+		limit = min(limit, time.Until(deadline)/2)
+	}
+	if base := f.client.Base; base != nil && base.Timeout > 0 {
+		limit = min(limit, base.Timeout)
+	}
+	return limit
+}
+
+// ShortOfTime reports whether stalled requests have left time for little more than one that is sure to matter.
+func (f *Fetcher) ShortOfTime() bool {
+	deadline, ok := f.ctx.Deadline()
+	return ok && f.hasStalled() && time.Until(deadline) < f.client.Timeout/8
+}
+
+// Err returns why no more requests are made: the task's time or context has ended, or a server has said 429.
+func (f *Fetcher) Err() error {
+	if f.ctx.Err() == nil {
+		return f.tooMany
+	}
+	return cmp.Or(f.tooMany, context.Cause(f.ctx))
+}
+
+// Close ends the task.
+func (f *Fetcher) Close() (err error) {
+	if f.open != nil {
+		err = f.open.Close()
+	}
+	f.cancel()
+	left := 0
+	for _, contact := range f.origins {
+		if contact.leftOpen {
+			left++
+		}
+	}
+	f.client.leave(left)
+	return err
+}
