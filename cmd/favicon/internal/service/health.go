@@ -25,7 +25,7 @@ const (
 	stuckAfter = 90 * time.Second
 )
 
-var queues = []catalog.Queue{catalog.QueueTracked, catalog.QueueAdded, catalog.QueueBackfill, catalog.QueueRecheck, catalog.QueueRetry}
+var queues = []catalog.Queue{catalog.QueueTracked, catalog.QueueAdded, catalog.QueueBackfill, catalog.QueueRecheck, catalog.QueueRetry, catalog.QueueDoubt}
 
 // health answers /healthz.
 type health struct {

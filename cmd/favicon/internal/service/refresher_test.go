@@ -71,13 +71,13 @@ func TestBesideAnotherProgramsRiver(t *testing.T) {
 			var base string
 			if weStartFirst {
 				base = start(t, 1, address, oneSite())[0]
-				awaitIcon(t, base, "a.com")
+				awaitIcon(t, base)
 			}
 			runs := startOtherProgram(t, pool)
 			await(t, "its periodic job", func() bool { return runs.Load() > 0 })
 			if !weStartFirst {
 				base = start(t, 1, address, oneSite())[0]
-				awaitIcon(t, base, "a.com")
+				awaitIcon(t, base)
 			}
 			before := runs.Load()
 			await(t, "its periodic job to go on", func() bool { return runs.Load() > before+1 })
@@ -96,7 +96,7 @@ func TestBesideAnotherProgramsRiver(t *testing.T) {
 func TestCatalogsInOneDatabaseKeepTheirJobsApart(t *testing.T) {
 	t.Parallel()
 	for _, base := range []string{start(t, 1, pgtest.URL(t), oneSite())[0], start(t, 1, pgtest.URL(t), oneSite())[0]} {
-		awaitIcon(t, base, "a.com")
+		awaitIcon(t, base)
 	}
 }
 
@@ -113,7 +113,7 @@ func TestRoleThatMayNotCreateSchemas(t *testing.T) {
 				must(admin.Exec(t.Context(), "CREATE SCHEMA favicon_river_"+schema+" AUTHORIZATION "+role))
 			}
 			address.User = url.UserPassword(role, password)
-			awaitIcon(t, start(t, 1, address.String(), oneSite())[0], "a.com")
+			awaitIcon(t, start(t, 1, address.String(), oneSite())[0])
 			if n := count(t, admin, "pg_tables WHERE tablename = 'river_job' AND tableowner = '"+role+"'"); (n == 1) != schemaIsGiven {
 				t.Errorf("%d tables of jobs", n)
 			}

@@ -87,9 +87,9 @@ func await(t *testing.T, what string, done func() bool) {
 	}
 }
 
-func awaitIcon(t *testing.T, base, site string) {
+func awaitIcon(t *testing.T, base string) {
 	t.Helper()
-	await(t, "the icon of "+site, func() bool { return get(t, base+"/"+site) == http.StatusOK })
+	await(t, "the icon of a.com", func() bool { return get(t, base+"/a.com") == http.StatusOK })
 }
 
 func oneSite() *favicontest.Web {
@@ -108,7 +108,7 @@ func TestCopiesShareADatabase(t *testing.T) {
 			db, web := database(t), oneSite()
 			for _, base := range start(t, 3, db, web) {
 				await(t, "health", func() bool { return get(t, base+"/healthz") == http.StatusOK })
-				awaitIcon(t, base, "a.com")
+				awaitIcon(t, base)
 			}
 			if urls := web.URLs(); len(urls) != 3 {
 				t.Errorf("asked %q", urls)
