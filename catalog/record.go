@@ -64,6 +64,7 @@ type Record struct {
 	Icon        *favicon.Icon // the icon held, or nil
 	Hidden      bool          // the icon is held but not shown
 	Provisional bool          `json:",omitzero"` // the icon is shown but not confirmed, as when it first came over plain http
+	Origin      string        `json:",omitzero"` // "scheme://host[:port]" at which the site gave the icon; empty if that is not known
 
 	History   History
 	LastError string    // why the last check failed; empty if it did not
