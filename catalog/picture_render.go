@@ -9,29 +9,56 @@ import (
 	"fmt"
 	"hash/maphash"
 	"image"
+	"image/draw"
 	"strconv"
-
-	"golang.org/x/image/draw"
+	"sync"
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/internal/imaging"
+	"github.com/favicon/favicon/internal/plate"
 )
 
 // An iconSource is an icon from which pictures are rendered, one at a time.
 type iconSource struct {
-	hash uint64
-	icon *favicon.Icon
-	busy chan struct{} // a lock for which a caller can stop waiting
+	hash    uint64
+	icon    *favicon.Icon
+	imageAt func(size int) (*image.NRGBA, error)
+	busy    chan struct{} // a lock for which a caller can stop waiting
 }
 
 func (p *pictureCache) sourceOf(icon *favicon.Icon) *iconSource {
 	hash := max(maphash.Bytes(p.seed, icon.Data), noIcon+1)
 	source, ok := p.sources.get(hash)
 	if !ok {
-		source = &iconSource{hash: hash, icon: icon, busy: make(chan struct{}, 1)}
-		p.sources.put(hash, source, cap(icon.Data))
+		imageAt, pixelBytes := decodeOnce(icon)
+		source = &iconSource{hash: hash, icon: icon, imageAt: imageAt, busy: make(chan struct{}, 1)}
+		const fields = 1 << 10
+		p.sources.put(hash, source, fields+cap(icon.Data)+pixelBytes)
 	}
 	return source
+}
+
+// decodeOnce returns a function that scales icon, and how many bytes of pixels that keeps from its first call on.
+// A large image is kept reduced, which also makes each size quick.
+func decodeOnce(icon *favicon.Icon) (imageAt func(size int) (*image.NRGBA, error), pixelBytes int) {
+	const reducedSize = 2 * maxSize
+	const reducedBytes = 4 * reducedSize * reducedSize
+	source := imaging.NewSource(icon.Data)
+	if whole := source.MaxBytes() - int64(len(icon.Data)); whole <= 2*reducedBytes {
+		return source.Image, int(whole)
+	}
+	afresh := func(size int) (*image.NRGBA, error) { return imaging.NewSource(icon.Data).Image(size) }
+	if icon.Format == favicon.FormatICO { // its small frames are drawings of their own
+		return afresh, 0
+	}
+	reduced := sync.OnceValues(func() (*image.NRGBA, error) { return afresh(reducedSize) })
+	return func(size int) (*image.NRGBA, error) {
+		img, err := reduced()
+		if err != nil {
+			return nil, err
+		}
+		return imaging.Fit(img, size), nil
+	}, reducedBytes
 }
 
 // render returns nil for a damaged icon. It works on the caller's goroutine, so a caller who gives up while waiting
@@ -70,7 +97,7 @@ func acquire(ctx context.Context, tokens chan<- struct{}) error {
 }
 
 func (s *iconSource) draw(style style) (*pictureFile, error) {
-	img, err := s.icon.Image(style.size)
+	img, err := s.imageAt(style.size)
 	switch {
 	case errors.Is(err, favicon.ErrFormat) && s.icon.Format == favicon.FormatSVG:
 		return wrapSVG(s.icon.Data, style.size), nil
@@ -107,12 +134,15 @@ func (f *pictureFile) bytes() int {
 
 // encodeSquare centres img on a transparent square, so that a page's width and height do not distort it.
 func encodeSquare(img image.Image, style style) *pictureFile {
-	if bounds := img.Bounds(); bounds.Dx() != style.size || bounds.Dy() != style.size {
-		square := image.NewNRGBA(image.Rect(0, 0, style.size, style.size))
-		draw.Copy(square, square.Rect.Max.Sub(bounds.Size()).Div(2), img, bounds, draw.Src, nil)
-		img = square
+	square, bounds := image.NewNRGBA(image.Rect(0, 0, style.size, style.size)), img.Bounds()
+	draw.Draw(square, square.Rect.Add(square.Rect.Max.Sub(bounds.Size()).Div(2)), img, bounds.Min, draw.Src)
+	switch style.theme {
+	case ThemeLight:
+		square = plate.Behind(square, plate.Light)
+	case ThemeDark:
+		square = plate.Behind(square, plate.Dark)
 	}
-	body, _ := imaging.EncodePNG(img) // it fails only for an empty image
+	body, _ := imaging.EncodePNG(square) // it fails only for an empty image
 	return newPictureFile(favicon.FormatPNG, body)
 }
 

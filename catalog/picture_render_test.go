@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/internal/imagetest"
 )
 
@@ -50,4 +52,29 @@ func TestRendersTakeTurnsAndAreDroppedUnwanted(t *testing.T) {
 			t.Errorf("rendered %v, want only the one that was waited for", rendered)
 		}
 	})
+}
+
+func TestAnIconIsDecodedOnceForAllSizes(t *testing.T) {
+	for _, edge := range []int{64, 1500} {
+		icon := &favicon.Icon{Format: favicon.FormatPNG, Data: imagetest.PNG(edge, "once")}
+		imageAt, kept := decodeOnce(icon)
+		if kept > 2<<20 {
+			t.Errorf("%d px: keeps %d bytes", edge, kept)
+		}
+		for _, size := range []int{16, 256, 33} {
+			img, err := imageAt(size)
+			if err != nil || img.Rect != image.Rect(0, 0, size, size) || img.At(0, 0) != imagetest.Picture(16, "once").At(0, 0) {
+				t.Fatalf("%d px at %d: not the icon: %v", edge, size, err)
+			}
+			clear(icon.Data) // so a second decoding would fail
+		}
+	}
+}
+
+func TestALargeICOKeepsItsSmallFrames(t *testing.T) {
+	file := imagetest.ICOOfFrames(imagetest.Frame{Size: 256, Data: imagetest.PNG(1024, "large")}, imagetest.Frame{Size: 16, Data: imagetest.PNG(16, "small")})
+	imageAt, kept := decodeOnce(&favicon.Icon{Format: favicon.FormatICO, Data: file})
+	if img, err := imageAt(16); err != nil || kept > 2<<20 || img.At(0, 0) != imagetest.Picture(16, "small").At(0, 0) {
+		t.Errorf("not the small frame, or keeps %d bytes: %v", kept, err)
+	}
 }
