@@ -174,21 +174,11 @@ func (p *Policy) settings(base *http.Client) fetch.Settings {
 //
 // The client remembers each robots.txt for an hour, so keep it. base may be nil, and is not modified.
 func (p Policy) Client(base *http.Client) *http.Client {
-	if err := p.Validate(); err != nil {
-		return &http.Client{Transport: failingTransport{fmt.Errorf("favicon: %w", err)}}
-	}
-	client := &http.Client{Transport: fetch.NewClient(context.Background(), p.settings(base))}
+	transport := fetch.NewClient(context.Background(), p.settings(base))
+	transport.Invalid = p.Validate()
+	client := &http.Client{Transport: transport}
 	if base != nil {
 		client.CheckRedirect, client.Timeout = base.CheckRedirect, base.Timeout
 	}
 	return client
-}
-
-type failingTransport struct{ err error }
-
-func (t failingTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.Body != nil {
-		_ = req.Body.Close()
-	}
-	return nil, t.err
 }

@@ -31,6 +31,8 @@ type Settings struct {
 // A Client is safe for concurrent use.
 type Client struct {
 	Settings
+	Invalid error // if set, what is wrong with the settings: RoundTrip fails with it
+
 	transport http.RoundTripper
 	lasting   bool // the transport outlives a Fetcher, so its idle connections need a bound
 	robots    robotsCache
@@ -76,7 +78,7 @@ func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 	// A browser's reading of the URL is the one that servers and proxies act on: 127.1 is loopback, and /a/../b is /b.
 	u, err := page.Resolve(nil, req.URL.String())
 	r := Request{URL: u}
-	if err == nil && !c.IgnoreRobots && u.RequestURI() != robotsPath {
+	if err = cmp.Or(c.Invalid, err); err == nil && !c.IgnoreRobots && u.RequestURI() != robotsPath {
 		r.Robots, err = true, c.awaitRobots(req.Context(), originOf(u))
 	}
 	if err == nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"net/url"
 	"time"
@@ -186,7 +187,7 @@ func (f *Fetcher) send(req *http.Request) (*Response, error) {
 		}
 		_ = f.open.Close()
 	}
-	f.open = new(Response)
+	f.open = &Response{limit: math.MaxInt64}
 	err := f.open.exchange(f.client, req, f.requestTimeout())
 	f.Contact(req.URL).note(f.open.newConn.Load(), req.Close, err)
 	if err != nil {

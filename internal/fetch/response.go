@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"bufio"
+	"bytes"
 	"compress/gzip"
 	"compress/zlib"
 	"context"
@@ -29,20 +30,23 @@ var ErrLimit = errors.New("the body is over its limit")
 type Response struct {
 	*http.Response
 
-	origin    origin
-	checkPeer bool
-	ctx       context.Context
-	cancel    context.CancelCauseFunc
-	timer     *time.Timer
-	dialing   atomic.Bool
-	newConn   atomic.Bool
-	read      int64
-	ended     bool
-	inflater  *inflater
+	origin      origin
+	checkPeer   bool
+	ctx         context.Context
+	cancel      context.CancelCauseFunc
+	timer       *time.Timer
+	dialing     atomic.Bool
+	newConn     atomic.Bool
+	read, limit int64 // bytes on the wire
+	ended       bool
+	inflater    *inflater
 }
 
 func (r *Response) Read(p []byte) (int, error) {
-	n, err := r.Body.Read(p)
+	if r.read >= r.limit {
+		return 0, ErrLimit
+	}
+	n, err := r.Body.Read(p[:min(int64(len(p)), r.limit-r.read)])
 	r.read += int64(n)
 	r.ended = err != nil
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -72,7 +76,7 @@ func (r *Response) Drain() {
 		return
 	}
 	r.timer.Reset(maxDrainTime)
-	_, _ = io.CopyN(io.Discard, r, maxDrain+1)
+	_, _ = io.CopyN(io.Discard, r.Body, maxDrain+1)
 }
 
 type inflater struct {
@@ -88,11 +92,11 @@ const EncodingSlack = 1 << 10
 // Content returns the body without its content encoding. It fails with ErrLimit once the bytes on the wire are more
 // than a file of limit bytes needs.
 func (r *Response) Content(limit int64) (io.Reader, error) {
-	limit += EncodingSlack
+	r.limit = limit + EncodingSlack
 	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); encoding {
 	case "gzip", "x-gzip":
 		r.inflater = inflaters.Get().(*inflater)
-		r.inflater.buffer.Reset(&limited{r, limit})
+		r.inflater.buffer.Reset(r)
 		switch err := r.inflater.gzip.Reset(&r.inflater.buffer); {
 		case errors.Is(err, io.EOF):
 			return http.NoBody, nil
@@ -102,46 +106,19 @@ func (r *Response) Content(limit int64) (io.Reader, error) {
 		r.inflater.gzip.Multistream(false) // browsers ignore what follows
 		return &r.inflater.gzip, nil
 	case "deflate":
-		return zlib.NewReader(&limited{r, limit})
+		return zlib.NewReader(r)
 	case "br", "zstd":
 		return nil, fmt.Errorf("the body is compressed with %s, which was not asked for", encoding)
 	}
-	return &limited{r, limit}, nil // browsers ignore other labels, such as "utf-8"
+	return r, nil // browsers ignore other labels, such as "utf-8"
 }
 
-// limited is io.LimitedReader with an error that tells the limit from the end.
-type limited struct {
-	body io.Reader
-	left int64
-}
-
-func (l *limited) Read(p []byte) (int, error) {
-	if l.left <= 0 {
-		return 0, ErrLimit
-	}
-	n, err := l.body.Read(p[:min(int64(len(p)), l.left)])
-	l.left -= int64(n)
-	return n, err
-}
-
-// Append adds to data from content until content ends or data is limit bytes long. It sizes data from Content-Length.
+// Append adds to data from content until content ends or data is limit bytes long.
 func (r *Response) Append(data []byte, content io.Reader, limit int) ([]byte, error) {
-	for len(data) < limit {
-		if len(data) == cap(data) {
-			size := int(min(r.ContentLength, 1<<20)) + 1
-			if size <= len(data) {
-				size = max(4*len(data), 2<<10)
-			}
-			data = append(make([]byte, 0, min(size, limit)), data...)
-		}
-		n, err := content.Read(data[len(data):min(cap(data), limit)])
-		if data = data[:len(data)+n]; errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return data, err
-		}
-	}
-	return data, nil
+	buffer := bytes.NewBuffer(data)
+	buffer.Grow(int(max(min(r.ContentLength, int64(limit), 1<<20), 0)) + bytes.MinRead)
+	_, err := buffer.ReadFrom(io.LimitReader(content, int64(limit-len(data))))
+	return buffer.Bytes(), err
 }
 
 // ReadUpTo returns the first limit bytes of the content.
