@@ -1,8 +1,10 @@
 package favicon
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"net/url"
 	"slices"
 
@@ -15,6 +17,25 @@ import (
 // By default only its registered domain is contacted, and a healthy site is asked for three things:
 // robots.txt, its home page and one icon.
 func Discover(ctx context.Context, site string, opts ...Option) (*Icon, error) {
+	return discover(ctx, site, opts, nil)
+}
+
+// All yields each working icon of each of the policy's sources once, in the order in which [Discover] would try them.
+// If there is none, or if ctx ends, the last item is Discover's error. Policy.Timeout includes the loop's own time.
+func All(ctx context.Context, site string, opts ...Option) iter.Seq2[*Icon, error] {
+	return func(yield func(*Icon, error) bool) {
+		wanted := true
+		_, err := discover(ctx, site, opts, func(icon *Icon) bool {
+			wanted = yield(icon, nil)
+			return wanted
+		})
+		if err = cmp.Or(err, ctx.Err()); err != nil && wanted {
+			yield(nil, err)
+		}
+	}
+}
+
+func discover(ctx context.Context, site string, opts []Option, each func(*Icon) bool) (*Icon, error) {
 	s, err := newSearch(ctx, opts)
 	if err != nil {
 		return nil, invalid(site, err)
@@ -24,7 +45,18 @@ func Discover(ctx context.Context, site string, opts ...Option) (*Icon, error) {
 	if err != nil {
 		return nil, invalid(site, err)
 	}
-	return s.finish(t.String(), s.tryOrigins(t))
+	var r result
+	if s.each = each; s.page == nil {
+		r = s.tryOrigins(t)
+	} else if r, err = s.tryGivenPage(); err != nil {
+		return nil, invalid(s.page.url, err)
+	}
+	for wider, ok := t, s.policy.Fallback; ok && s.best == nil && s.fetcher.Err() == nil; {
+		if wider, ok = s.policy.widen(wider); ok {
+			r.failures = append(r.failures, s.tryOrigins(wider).failures...)
+		}
+	}
+	return s.finish(t.String(), r)
 }
 
 // A search tries a site's origins, and at each its sources, and holds the best icon so far.
@@ -33,6 +65,7 @@ type search struct {
 	ctx     context.Context // the caller's, without Policy.Timeout
 	fetcher *fetch.Fetcher
 	budget  imaging.Budget
+	each    func(*Icon) bool // if set, is given every icon until it returns false
 
 	askedPages []string
 	askedIcons map[string]bool
@@ -90,6 +123,16 @@ hosts:
 		}
 	}
 	return resultOf(visits)
+}
+
+func (s *search) tryGivenPage() (result, error) {
+	u, err := s.policy.parseURL(s.page.url)
+	if err != nil {
+		return result{}, err
+	}
+	v := &visit{start: u, contact: &fetch.Contact{Answered: true}, sources: s.policy.Sources, home: home{url: u, first: u, given: s.page.html, read: true}}
+	failures := s.trySources(v)
+	return result{failures: failures, answered: s.fetcher.Contact(u).Dead == nil}, nil
 }
 
 func sawPage(visits []*visit) bool {
@@ -199,7 +242,7 @@ func (s *search) reasonToSkip(c candidate, tried int) string {
 	switch {
 	case c.promise(s.policy.Size) <= s.bestScore:
 		return "it promises nothing better"
-	case tried == maxTried:
+	case tried == maxTried && s.each == nil:
 		return "too many icons of its kind have been tried"
 	case s.fetcher.Err() != nil:
 		return "the lookup has ended"
@@ -219,7 +262,7 @@ func (s *search) finish(site string, r result) (*Icon, error) {
 	case s.best != nil && !errors.Is(err, context.Canceled):
 		return s.best, nil
 	case err != nil:
-		return nil, &lookupError{shorten(site), err, nil}
+		return nil, &lookupError{site: shorten(site), outcome: err}
 	}
-	return nil, r.explain(shorten(site), s.fetcher.Err() != nil)
+	return nil, r.explain(shorten(site), &s.policy, s.fetcher.Err() != nil)
 }

@@ -60,7 +60,7 @@ func resultOf(visits []*visit) (r result) {
 }
 
 // explain returns the error of a search that found nothing, with the most telling causes first.
-func (r result) explain(site string, cutShort bool) error {
+func (r result) explain(site string, p *Policy, cutShort bool) error {
 	e := &lookupError{site: site, outcome: ErrNotFound}
 	if !r.answered || cutShort || slices.ContainsFunc(r.failures, failure.temporary) {
 		e.outcome = ErrUnreachable
@@ -71,8 +71,16 @@ func (r result) explain(site string, cutShort bool) error {
 	slices.SortStableFunc(r.failures, func(a, b failure) int { return a.place() - b.place() })
 	for _, f := range r.failures {
 		e.causes = append(e.causes, f)
+		e.broadMayDo = e.broadMayDo || f.broadMayDo(p)
 	}
 	return e
+}
+
+// broadMayDo reports whether f is about a format or a size that p refuses and BroadPolicy does not.
+func (f failure) broadMayDo(p *Policy) bool {
+	format, _ := errors.AsType[hook.FormatError](f.err)
+	_, tooLong := errors.AsType[hook.BytesError](f.err)
+	return slices.Contains(allFormats, Format(format.Format)) || tooLong && p.MaxBytes < broadMaxBytes
 }
 
 // place is lowest for the failures that say most.
@@ -91,9 +99,10 @@ func (f failure) place() int {
 
 // A lookupError is an outcome with its causes.
 type lookupError struct {
-	site    string
-	outcome error
-	causes  []error
+	site       string
+	outcome    error
+	causes     []error
+	broadMayDo bool
 }
 
 // maxCauses is how many causes an error's text gives. The trace has them all.
@@ -107,13 +116,16 @@ func (e *lookupError) Error() string {
 	if more := len(e.causes) - maxCauses; more > 0 {
 		texts = append(texts, fmt.Sprintf("and %d more", more))
 	}
+	if e.broadMayDo {
+		texts = append(texts, "BroadPolicy accepts more formats and larger files")
+	}
 	return strings.TrimSuffix(fmt.Sprintf("favicon: %s: %v: %s", e.site, e.outcome, strings.Join(texts, "; ")), ": ")
 }
 
 func (e *lookupError) Unwrap() []error { return append([]error{e.outcome}, e.causes...) }
 
 func invalid(input string, cause error) error {
-	return &lookupError{fmt.Sprintf("%q", shorten(page.Redact(input))), ErrInvalidSite, []error{cause}}
+	return &lookupError{site: fmt.Sprintf("%q", shorten(page.Redact(input))), outcome: ErrInvalidSite, causes: []error{cause}}
 }
 
 // maxQuoted is how much of a site's text an error repeats.

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"image/color"
 
 	"github.com/favicon/favicon/internal/fetch"
 	"github.com/favicon/favicon/internal/imaging"
@@ -87,4 +88,13 @@ func (i *Icon) PNG(size int) ([]byte, error) {
 		return nil, err
 	}
 	return imaging.EncodePNG(img)
+}
+
+// Color returns the icon's dominant colour. Transparent pixels do not count.
+func (i *Icon) Color() (color.NRGBA, error) {
+	img, err := imaging.NewSource(i.Data).Image(64)
+	if err != nil {
+		return color.NRGBA{}, fmt.Errorf("favicon: %w", err)
+	}
+	return imaging.Color(img), nil
 }

@@ -114,14 +114,18 @@ func (s *search) try(c candidate, h *home, last bool) []failure {
 	icon.Source = c.source
 	s.fetcher.Trace.Note(string(StepIcon), answer.URL, answer.Status(), func() string {
 		switch {
-		case answer.Status() == http.StatusNotModified:
+		case answer.Unchanged:
 			return "unchanged"
 		case icon.Format == FormatSVG:
 			return fmt.Sprintf("%s, %d bytes", icon.Format, len(icon.Data))
 		}
 		return fmt.Sprintf("%s, %dx%d, %d bytes", icon.Format, icon.Width, icon.Height, len(icon.Data))
 	})
-	if points := scoreOf(c.class, max(icon.Width, icon.Height), s.policy.Size); points > s.bestScore {
+	if s.each != nil { // with no score to beat, every candidate is tried
+		if s.best, s.budget = icon.Icon, (imaging.Budget{}); !s.each(icon.Icon) {
+			_ = s.fetcher.Close()
+		}
+	} else if points := scoreOf(c.class, max(icon.Width, icon.Height), s.policy.Size); points > s.bestScore {
 		s.best, s.bestScore = icon.Icon, points
 	}
 	return nil
@@ -130,13 +134,16 @@ func (s *search) try(c candidate, h *home, last bool) []failure {
 func (s *search) askIcon(u *url.URL, h *home, last bool) (fetch.Answer, error) {
 	var hops []string
 	answer, err := s.fetcher.Get(fetch.Request{
-		URL: u, Kind: string(StepIcon), Accept: s.policy.acceptHeader(), Robots: s.policy.Robots == RobotsAll, Held: s.held(), Last: last,
+		URL: u, Kind: string(StepIcon), Accept: s.policy.acceptHeader(), Robots: s.policy.Robots == RobotsAll, Held: s.held(), Last: last && s.each == nil,
 		Admit: func(hop *url.URL) error {
 			address := hop.String()
 			if s.askedIcons[address] {
 				return errAskedBefore
 			}
 			hops = append(hops, address)
+			if h.signIn != nil && domainOf(hop) == domainOf(h.signIn) {
+				return hook.ErrSignIn
+			}
 			return s.policy.checkDomain(hop, h.url)
 		},
 	})
@@ -164,11 +171,10 @@ func validator(value string) string {
 }
 
 func (s *search) readIcon(answer fetch.Answer) (icon *found, err error) {
-	address := answer.URL.String()
-	switch held := s.held(); {
-	case answer.StatusCode == http.StatusNotModified && held.URL == address && held.ETag+held.LastModified != "":
+	switch {
+	case answer.Unchanged:
 		icon = &found{Icon: new(*s.previous)}
-		icon.ETag, icon.LastModified = held.ETag, held.LastModified
+		icon.ETag, icon.LastModified = validator(icon.ETag), validator(icon.LastModified)
 	case answer.StatusCode != http.StatusOK:
 		return nil, fetch.StatusError(answer.StatusCode)
 	default:
@@ -183,7 +189,7 @@ func (s *search) readIcon(answer fetch.Answer) (icon *found, err error) {
 			return nil, err
 		}
 	}
-	icon.URL = address
+	icon.URL = answer.URL.String()
 	icon.ETag = cmp.Or(validator(answer.Header.Get("Etag")), icon.ETag)
 	icon.LastModified = cmp.Or(validator(answer.Header.Get("Last-Modified")), icon.LastModified)
 	return icon, nil

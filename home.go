@@ -1,8 +1,10 @@
 package favicon
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -19,21 +21,53 @@ const maxRefreshes = 2
 type home struct {
 	first    *url.URL      // where the page's redirects ended
 	url      *url.URL      // where its refreshes did
+	signIn   *url.URL      // the gate at which they ended, if they did
+	given    []byte        // the page at url, if the caller has read it
 	declared *declarations // nil until the page has been asked
 	manifest shortlist
 	read     bool // there is a page
 	lost     bool // the redirects ended at a host that does not connect
 }
 
-// readHome reads the page at h.url, follows a refresh from one that declares nothing, and fills in h.
+// readHome reads the page at h.url, and fills in h. If the page leads to what may be another party, the site's own
+// /favicon.ico comes first.
 func (s *search) readHome(h *home) []failure {
-	declared, answer, failures := s.readPage(h.url, s.askedPages)
+	start := h.url
+	moves, failures := s.followHome(h)
+	d := detourOf(start, moves)
+	if !d.exists() {
+		return failures
+	}
+	own := home{url: d.from, first: d.from, declared: new(declarations), read: h.read}
+	if d.signIn() {
+		own.signIn, own.read = moves[len(moves)-1].To, true
+		failures = append(failures, s.fail(StepPage, own.signIn.String(), 0, hook.ErrSignIn)...)
+	}
+	if s.policy.uses(SourceRoot) && s.wants(SourceRoot) {
+		failures = append(failures, s.tryFile(SourceRoot, own.url, &own, false)...)
+	}
+	if d.signIn() || s.best != nil {
+		*h, s.Hooks.Report.Page = own, nil
+	}
+	return failures
+}
+
+// followHome reads the page at h.url, and follows a refresh from one that declares nothing.
+func (s *search) followHome(h *home) (moves []fetch.Move, failures []failure) {
+	var declared *declarations
+	answer := fetch.Answer{URL: h.url}
+	if h.given != nil {
+		declared, _ = s.scanHTML(bytes.NewReader(h.given), "", h.url) // memory does not fail
+		s.askedPages, failures = append(s.askedPages, h.url.String()), s.review(StepPage, answer, &declared.links)
+	} else {
+		declared, answer, failures = s.readPage(h.url, s.askedPages)
+	}
 	// An origin that is only slow may still have a /favicon.ico.
 	if end := s.fetcher.Contact(answer.URL); end.Answered || end.Dead == nil && end.Timeouts > 0 {
 		h.first, h.url = answer.URL, answer.URL
 	}
 	h.lost = declared == nil && slices.ContainsFunc(failures, func(f failure) bool { return errors.Is(f, fetch.ErrNoConnection) })
-	h.declared, h.read = new(declarations), declared != nil
+	h.declared, h.read, moves = new(declarations), declared != nil, answer.Moves
 	for refreshes := 0; declared != nil; refreshes++ {
 		h.declared, h.url, s.Hooks.Report.Page = declared, answer.URL, answer.URL
 		if declared.refresh == "" || refreshes == maxRefreshes || s.hasGoodLink(&declared.links, h.url) {
@@ -48,10 +82,12 @@ func (s *search) readHome(h *home) []failure {
 			seen = nil // a page that sets a cookie and refreshes to itself shows more the second time
 		}
 		var more []failure
-		declared, answer, more = s.readPage(next, seen)
+		if declared, answer, more = s.readPage(next, seen); declared != nil {
+			moves = append(append(moves, fetch.Move{To: next}), answer.Moves...)
+		}
 		failures = append(failures, more...)
 	}
-	return failures
+	return moves, failures
 }
 
 // readPage returns no declarations if there is no page at u, or if it leads to one that was seen.
@@ -93,9 +129,7 @@ func (s *search) scan(answer fetch.Answer) (*declarations, error) {
 	if err != nil {
 		return nil, err
 	}
-	scanner := page.NewScanner(content, contentType, answer.URL, int(s.policy.MaxBytes))
-	defer scanner.Close()
-	declared := scanLinks(scanner, &s.policy, func(l *shortlist) bool { return s.hasGoodLink(l, answer.URL) })
+	declared, err := s.scanHTML(content, contentType, answer.URL)
 	if login && len(declared.links.candidates)+len(declared.links.refused) == 0 && declared.manifest == "" {
 		return nil, fetch.StatusError(answer.StatusCode)
 	}
@@ -104,6 +138,13 @@ func (s *search) scan(answer fetch.Answer) (*declarations, error) {
 			declared.refresh = u.String()
 		}
 	}
+	return declared, err
+}
+
+func (s *search) scanHTML(content io.Reader, contentType string, at *url.URL) (*declarations, error) {
+	scanner := page.NewScanner(content, contentType, at, int(s.policy.MaxBytes))
+	defer scanner.Close()
+	declared := scanLinks(scanner, &s.policy, func(l *shortlist) bool { return s.hasGoodLink(l, at) })
 	if err := scanner.Err(); !errors.Is(err, fetch.ErrLimit) {
 		return declared, err
 	}

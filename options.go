@@ -17,7 +17,13 @@ type options struct {
 	client   *http.Client
 	policy   Policy
 	previous *Icon
+	page     *givenPage
 	trace    func(Step)
+}
+
+type givenPage struct {
+	url  string
+	html []byte // never nil
 }
 
 // WithClient sends requests through client's transport, within its Timeout and subject to its CheckRedirect.
@@ -31,6 +37,15 @@ func WithPolicy(policy Policy) Option { return func(o *options) { o.policy = pol
 // WithPrevious makes the request for icon's URL conditional. If it is unchanged, it is not downloaded again,
 // and the result shares icon's Data. A nil icon changes nothing.
 func WithPrevious(icon *Icon) Option { return func(o *options) { o.previous = icon } }
+
+// WithPage gives [Discover] or [All] a page that the caller has read: its bytes as served, and the URL at which
+// its redirects ended. It stands for the site's home page, so neither it nor robots.txt for it is asked.
+func WithPage(url string, html []byte) Option {
+	if html == nil {
+		html = []byte{}
+	}
+	return func(o *options) { o.page = &givenPage{url, html} }
+}
 
 // WithTrace calls trace, in order and on the lookup's goroutine, for each URL that is asked or passed over.
 func WithTrace(trace func(Step)) Option { return func(o *options) { o.trace = trace } }

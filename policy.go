@@ -30,6 +30,8 @@ type Policy struct {
 	Scope Scope
 	// Sources are tried in order. The default is SourceLink, SourceRoot.
 	Sources []Source
+	// Fallback lets a page with no icon give way to its host, and a host to its registered domain.
+	Fallback bool
 	// SameDomain keeps an icon, and its redirects, on the page's registered domain.
 	SameDomain bool
 	// Formats are those accepted. The default is PNG, ICO, GIF, JPEG and WebP.
@@ -52,6 +54,14 @@ type Policy struct {
 func StrictPolicy() Policy {
 	return Policy{Robots: RobotsAll, Sources: []Source{SourceRoot, SourceLink}, SameDomain: true}
 }
+
+// BroadPolicy finds an icon for as many sites as it can: it has every source and format, files of up to 1 MiB,
+// and Fallback. A healthy site still costs three requests. Show the result through [Icon.PNG], as it may be an SVG.
+func BroadPolicy() Policy {
+	return Policy{Sources: slices.Clone(allSources), Formats: slices.Clone(allFormats), MaxBytes: broadMaxBytes, Fallback: true}
+}
+
+const broadMaxBytes = 1 << 20
 
 // A RobotsMode says which requests robots.txt governs.
 type RobotsMode int

@@ -65,6 +65,19 @@ func (t target) hosts() []string {
 	return []string{t.host, "www." + t.host}
 }
 
+// widen returns the host of a page, or the registered domain of a host, if that is another site than t.
+func (p Policy) widen(t target) (target, bool) {
+	p.Scope = ScopeDomain
+	if t.page != nil {
+		p.Scope = ScopeHost
+	}
+	wider, err := p.parseSite(t.String())
+	if err == nil && t.page != nil && t.page.RequestURI() == "/" { // it was the host's own page
+		return p.widen(wider)
+	}
+	return wider, err == nil && wider != t
+}
+
 func (t target) start(scheme, host string) *url.URL {
 	u := url.URL{Path: "/"}
 	if t.page != nil {

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -78,6 +79,13 @@ var (
 )
 
 func makeBody(t *testing.T, text, seed string) []byte {
+	if name, ok := strings.CutPrefix(text, "@file ../"); ok {
+		data, err := os.ReadFile("testdata/" + strings.TrimSpace(name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return data
+	}
 	if strings.HasPrefix(text, "@") {
 		return drawImage(t, strings.Fields(text), seed)
 	}

@@ -66,10 +66,13 @@ func (f *siteFile) policy(t *testing.T) favicon.Policy {
 	if slices.Contains(f.lines["policy"], "strict") {
 		p = favicon.StrictPolicy()
 	}
+	if slices.Contains(f.lines["policy"], "broad") {
+		p = favicon.BroadPolicy()
+	}
 	p.Agent, p.Timeout = "testbot", 4*time.Second
 	for _, word := range f.lines["policy"] {
 		switch key, value, _ := strings.Cut(word, "="); key {
-		case "strict", "fetch":
+		case "strict", "broad", "fetch":
 		case "allow-private":
 			p.AllowPrivate = true
 		case "agent":

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 
 	"github.com/google/renameio/v2/maybe"
@@ -15,9 +17,9 @@ import (
 )
 
 type getFlags struct {
-	policy        *policyFlags
-	json, explain bool
-	output        string
+	policy             *policyFlags
+	json, explain, all bool
+	output             string
 }
 
 func newGetCommand() *cobra.Command {
@@ -32,7 +34,8 @@ Exit status: 0 if every icon was found, 1 if a site has none or is unreachable, 
 		Args:    cobra.MinimumNArgs(1),
 		RunE:    flags.run,
 	}
-	cmd.Flags().BoolVar(&flags.json, "json", false, "print a line of JSON for each site")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print each line as JSON")
+	cmd.Flags().BoolVar(&flags.all, "all", false, "print a line for each working icon, and not only the best")
 	cmd.Flags().BoolVar(&flags.explain, "explain", false, "show each step, and why it was passed over")
 	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "write the icon to `FILE`, or - for standard output: as served, or as PNG with --size")
 	flags.policy = addPolicyFlags(cmd)
@@ -46,6 +49,9 @@ func (f *getFlags) run(cmd *cobra.Command, sites []string) error {
 	}
 	if f.output != "" && len(sites) > 1 {
 		return badInput(errors.New("-o takes one site; for many, use 'favicon bulk --out DIR'"))
+	}
+	if f.output != "" && f.all {
+		return badInput(errors.New("-o takes one icon, so it cannot go with --all"))
 	}
 	report := cmd.OutOrStdout()
 	if f.output == "-" {
@@ -65,30 +71,41 @@ func (f *getFlags) run(cmd *cobra.Command, sites []string) error {
 				}
 			}))
 		}
-		icon, err := favicon.Discover(cmd.Context(), site, opts...)
-		switch {
-		case cmd.Context().Err() != nil:
-			return cmd.Context().Err()
-		case errors.Is(err, favicon.ErrInvalidSite):
-			status = exitBadInput
-		case err != nil:
-			status = max(status, exitFailed)
-		case f.output != "":
-			if err := f.save(cmd, icon, policy.Size); err != nil {
+		find := discoverOne
+		if f.all {
+			find = favicon.All
+		}
+		name, err := policy.Site(site)
+		if err != nil {
+			name = site
+		}
+		for icon, err := range find(cmd.Context(), site, opts...) {
+			switch {
+			case cmd.Context().Err() != nil:
+				return cmd.Context().Err()
+			case errors.Is(err, favicon.ErrInvalidSite):
+				status = exitBadInput
+			case err != nil:
+				status = max(status, exitFailed)
+			case f.output != "":
+				if err := f.save(cmd, icon, policy.Size); err != nil {
+					return err
+				}
+			}
+			if err := f.print(report, cmd.ErrOrStderr(), newResult(name, icon, err, steps), err); err != nil {
 				return err
 			}
-		}
-		if name, err := policy.Site(site); err == nil {
-			site = name
-		}
-		if err := f.print(report, cmd.ErrOrStderr(), newResult(site, icon, err, steps), err); err != nil {
-			return err
+			steps = nil
 		}
 	}
 	if status != 0 {
 		return exitError{status: status}
 	}
 	return nil
+}
+
+func discoverOne(ctx context.Context, site string, opts ...favicon.Option) iter.Seq2[*favicon.Icon, error] {
+	return func(yield func(*favicon.Icon, error) bool) { yield(favicon.Discover(ctx, site, opts...)) }
 }
 
 func (f *getFlags) print(stdout, stderr io.Writer, r result, failure error) (err error) {

@@ -26,6 +26,7 @@ func serveOnePage(t *testing.T, page string) string {
 	mux := http.NewServeMux()
 	mux.Handle("/{$}", favicontest.HTML(page))
 	mux.Handle("/i.ico", favicontest.ICO(16, 48))
+	mux.Handle("/i.svg", favicontest.File("image/svg+xml", []byte(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><path d="M0 0h9v9z"/></svg>`)))
 	mux.Handle("/moved", favicontest.Redirect("bad:\u009b2J"))
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
@@ -34,6 +35,7 @@ func serveOnePage(t *testing.T, page string) string {
 
 func TestGet(t *testing.T) {
 	good, bare := serveOnePage(t, "<link rel=icon href=i.ico>"), serveOnePage(t, "")
+	vector, two := serveOnePage(t, "<link rel=icon href=i.svg>"), serveOnePage(t, "<link rel=icon href=i.ico><link rel=icon href=i.svg>")
 	for _, test := range []struct {
 		args   string
 		status int
@@ -44,6 +46,12 @@ func TestGet(t *testing.T) {
 		{"--allow-private " + good + " " + bare, 1, "no icon found"},
 		{"--allow-private --max-bytes 99 " + good, 1, "over 99 bytes (--max-bytes)"},
 		{"--allow-private --formats png,jpg " + good, 1, "image/x-icon is not among --formats"},
+		{"--allow-private " + vector, 1, "--broad accepts more formats"},
+		{"--allow-private --broad " + vector, 0, "/i.svg (image/svg+xml, "},
+		{"--allow-private --broad --strict --explain " + bare, 1, "/apple-touch-icon.png: status 404"},
+		{"--allow-private --broad --formats png " + vector, 1, "not among --formats"},
+		{"--allow-private --all --broad " + two, 0, " bytes)\n" + two + ": " + two + "/i.ico"},
+		{"--all -o x " + good, 2, "cannot go with --all"},
 		{"--proxy " + good + " --sources link example.com", 0, "example.com: http://example.com/i.ico"},
 		{good, 2, "--allow-private permits it"},
 		{"--allow-private ftp://example.com " + bare, 2, "not an http or https URL"},

@@ -24,7 +24,7 @@ var flagNames = strings.NewReplacer(
 	"Policy.AllowPrivate", "--allow-private", "Policy.Agent", "--agent", "Policy.UserAgent", "--user-agent",
 	"Policy.Robots", "--robots", "Policy.Sources", "--sources", "Policy.SameDomain", "--same-domain",
 	"Policy.Formats", "--formats", "Policy.MaxBytes", "--max-bytes", "Policy.Size", "--size",
-	"Policy.Timeout", "--timeout", "Policy.ViaProxy", "--proxy",
+	"Policy.Timeout", "--timeout", "Policy.ViaProxy", "--proxy", "BroadPolicy", "--broad",
 )
 
 var (
@@ -40,7 +40,7 @@ var (
 type policyFlags struct {
 	cmd              *cobra.Command
 	given            favicon.Policy
-	strict           bool
+	strict, broad    bool
 	robots, scope    string
 	sources, formats []string
 	proxy            string
@@ -50,6 +50,8 @@ type policyFlags struct {
 func addPolicyFlags(cmd *cobra.Command, only ...string) *policyFlags {
 	f, flags := &policyFlags{cmd: cmd}, new(pflag.FlagSet)
 	flags.BoolVar(&f.strict, "strict", false, "as a public index: --robots all --sources root,link --same-domain")
+	flags.BoolVar(&f.broad, "broad", false, "find more: every source and format, files up to 1 MiB, and --widen")
+	flags.BoolVar(&f.given.Fallback, "widen", false, "a page with no icon gives way to its host, and a host to its domain")
 	flags.StringVar(&f.given.Agent, "agent", bot.Agent, "the robot's `token` in robots.txt")
 	flags.StringVar(&f.given.UserAgent, "user-agent", "", "the User-Agent `header` (default: names the agent and its page)")
 	flags.StringVar(&f.robots, "robots", "pages", "the `mode` of robots.txt: pages, all (icons too) or ignore")
@@ -110,21 +112,30 @@ func (f *policyFlags) policy() (favicon.Policy, error) {
 		}
 		p.Formats = append(p.Formats, format)
 	}
-	if strict, changed := favicon.StrictPolicy(), f.cmd.Flags().Changed; f.strict {
-		if !changed("robots") {
-			p.Robots = strict.Robots
-		}
-		if !changed("sources") {
-			p.Sources = strict.Sources
-		}
-		if !changed("same-domain") {
-			p.SameDomain = strict.SameDomain
-		}
+	// A flag that was given overrides a preset. Together, --strict says how to ask and --broad what to accept.
+	broad, strict := favicon.BroadPolicy(), favicon.StrictPolicy()
+	if f.broad {
+		preset(f, "sources", &p.Sources, broad.Sources)
+		preset(f, "formats", &p.Formats, broad.Formats)
+		preset(f, "max-bytes", &p.MaxBytes, broad.MaxBytes)
+		preset(f, "widen", &p.Fallback, broad.Fallback)
+		strict.Sources = append(strict.Sources, favicon.SourceManifest, favicon.SourceTouch)
+	}
+	if f.strict {
+		preset(f, "sources", &p.Sources, strict.Sources)
+		preset(f, "robots", &p.Robots, strict.Robots)
+		preset(f, "same-domain", &p.SameDomain, strict.SameDomain)
 	}
 	if p.Size < 1 || p.Size > imaging.MaxEdge {
 		return p, fmt.Errorf("--size must be from 1 to %d", imaging.MaxEdge)
 	}
 	return p, cmp.Or(errRobots, errScope, p.Validate())
+}
+
+func preset[T any](f *policyFlags, flag string, field *T, value T) {
+	if !f.cmd.Flags().Changed(flag) {
+		*field = value
+	}
 }
 
 func choose[T any](flag, name string, choices map[string]T) (T, error) {

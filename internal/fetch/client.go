@@ -104,12 +104,17 @@ func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 	req.Header.Set("User-Agent", c.UserAgent)
 	req.Header.Set("Accept", cmp.Or(req.Header.Get("Accept"), "*/*"))
 	resp, err := f.send(req)
+	end := Answer{URL: u}
+	if err == nil {
+		err = f.admitHidden(r, &end, req)
+	}
 	if err != nil {
 		_ = f.Close()
 		return nil, err
 	}
 	answer := *resp.Response
-	answer.Request, answer.Body = req, struct {
+	answer.Request = new(*req)
+	answer.Request.URL, answer.Body = end.URL, struct {
 		io.Reader
 		io.Closer
 	}{resp, f}

@@ -15,7 +15,6 @@ import (
 
 // exchange sends req, and follows no redirect. The timeout covers the body too. Even after an error, r must be closed.
 func (r *Response) exchange(c *Client, req *http.Request, timeout time.Duration) error {
-	r.origin = originOf(req.URL)
 	r.checkPeer = c.Base != nil && !c.AllowPrivate && !c.ViaProxy // our own transport checks before it dials
 	r.ctx, r.cancel = context.WithCancelCause(req.Context())
 	r.timer = time.AfterFunc(timeout, func() { r.cancel(ErrTimeout) })

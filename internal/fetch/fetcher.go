@@ -64,6 +64,7 @@ type Answer struct {
 	*Response          // valid until the fetcher's next request
 	URL       *url.URL // where the redirects ended
 	Moves     []Move   // the way there
+	Unchanged bool     // the server confirms the version that is held
 }
 
 // A Move is one redirect.
@@ -96,6 +97,9 @@ func (f *Fetcher) Get(r Request) (a Answer, err error) {
 			}
 		}
 		resp, err := f.send(req)
+		if err == nil {
+			err = f.admitHidden(r, &a, req)
+		}
 		if err != nil {
 			return a, err
 		}
@@ -103,6 +107,7 @@ func (f *Fetcher) Get(r Request) (a Answer, err error) {
 		location := resp.Header.Get("Location")
 		if location == "" || !isRedirect(resp.StatusCode) {
 			a.Response = resp
+			a.Unchanged = resp.StatusCode == http.StatusNotModified && req.Header.Get("If-None-Match")+req.Header.Get("If-Modified-Since") != ""
 			return a, nil
 		}
 		if via, previous = append(via, req), resp.Response; len(via) > MaxRedirects {
@@ -181,13 +186,7 @@ func (f *Fetcher) wantsClose(r Request, to *Contact) bool {
 
 // send makes one exchange, in place of the one before.
 func (f *Fetcher) send(req *http.Request) (*Response, error) {
-	if f.open != nil {
-		if f.stalled = f.hasStalled(); f.open.origin == originOf(req.URL) {
-			f.open.Drain()
-		}
-		_ = f.open.Close()
-	}
-	f.open = &Response{limit: math.MaxInt64}
+	f.replaceOpen(&Response{origin: originOf(req.URL), limit: math.MaxInt64})
 	err := f.open.exchange(f.client, req, f.requestTimeout())
 	f.Contact(req.URL).note(f.open.newConn.Load(), req.Close, err)
 	if err != nil {
@@ -200,6 +199,16 @@ func (f *Fetcher) send(req *http.Request) (*Response, error) {
 		f.Answered(req.URL, f.open)
 	}
 	return f.open, nil
+}
+
+func (f *Fetcher) replaceOpen(next *Response) {
+	if f.open != nil {
+		if f.stalled = f.hasStalled(); f.open.origin == next.origin {
+			f.open.Drain()
+		}
+		_ = f.open.Close()
+	}
+	f.open = next
 }
 
 func (f *Fetcher) hasStalled() bool {

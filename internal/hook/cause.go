@@ -12,6 +12,9 @@ import (
 // ErrNoLink is a page or manifest that was read, and names no icon.
 var ErrNoLink = errors.New("declares no usable icon")
 
+// ErrSignIn is a URL at the sign-in gate of another party, whose icons are not the site's.
+var ErrSignIn = errors.New("it is a sign-in gate on another domain")
+
 // A FormatError is an image in a format that the policy leaves out.
 type FormatError struct{ Format string }
 

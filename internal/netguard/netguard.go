@@ -29,7 +29,7 @@ func IsLocalName(host string) bool {
 	if !strings.Contains(host, ".") || host == "home.arpa" {
 		return true
 	}
-	for _, suffix := range [...]string{".localhost", ".local", ".internal", ".home.arpa"} {
+	for _, suffix := range [...]string{".localhost", ".local", ".internal", ".home.arpa", ".lan", ".home", ".corp", ".intranet", ".private"} {
 		if strings.HasSuffix(host, suffix) {
 			return true
 		}

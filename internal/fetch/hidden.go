@@ -1,0 +1,46 @@
+package fetch
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/favicon/favicon/internal/page"
+)
+
+// admitHidden takes in the redirects that a caller's transport followed by itself on the way to the open response.
+// They cannot be undone, but an answer that would have been refused is not used.
+func (f *Fetcher) admitHidden(r Request, a *Answer, sent *http.Request) error {
+	resp := f.open
+	var hops []*http.Request
+	for hop := resp.Request; hop != nil && isMoved(hop, sent); hop = hop.Response.Request {
+		if hops = append(hops, hop); hop.Response == nil || len(hops) > MaxRedirects {
+			break
+		}
+	}
+	if len(hops) == 0 {
+		return nil
+	}
+	f.open = nil // so that it stays open while robots.txt is asked
+	defer func() { f.replaceOpen(resp) }()
+	for _, hop := range slices.Backward(hops) {
+		to, err := page.Resolve(nil, hop.URL.String())
+		if err != nil {
+			return err
+		}
+		m := Move{to, http.StatusMovedPermanently}
+		if hop.Response != nil {
+			m.Status = hop.Response.StatusCode
+		}
+		f.move(r, a, m)
+		if err := f.admit(r, to); err != nil {
+			return err
+		}
+		f.Contact(to).Answered = true
+	}
+	return nil
+}
+
+// isMoved tells a redirect from middleware that only sends the same request to another address, or adds to its query.
+func isMoved(hop, sent *http.Request) bool {
+	return hop.URL != nil && (hop.Response != nil || hop.URL.Path != sent.URL.Path || hop.Host != sent.Host && hop.URL.Host != sent.URL.Host)
+}
