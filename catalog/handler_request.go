@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+
+	"github.com/favicon/favicon/internal/page"
 )
 
 // A pictureRequest is what a URL asks for.
@@ -33,7 +35,7 @@ func parseRequest(u *url.URL) (pictureRequest, error) {
 		default:
 			continue
 		}
-		*field = cmp.Or(*field, unescape(value, url.QueryUnescape))
+		*field = cmp.Or(*field, unescapeQuery(value))
 	}
 	if !inQuery {
 		ref = refInPath(u)
@@ -49,13 +51,7 @@ func parseRequest(u *url.URL) (pictureRequest, error) {
 	return req, req.theme.validate()
 }
 
-// unescape leaves text with a stray % as it is, as browsers do.
-func unescape(text string, decode func(string) (string, error)) string {
-	if decoded, err := decode(text); err == nil {
-		return decoded
-	}
-	return text
-}
+func unescapeQuery(value string) string { return page.Unescape(strings.ReplaceAll(value, "+", " ")) }
 
 // refInPath returns the end of the path, since the prefix under which the handler is mounted is not known:
 // a whole URL if there is one, or else the last segment.
@@ -70,7 +66,7 @@ func refInPath(u *url.URL) string {
 	}
 	ref := path[strings.LastIndexByte(path[:end], '/')+1:]
 	if u.RawPath != "" {
-		ref = unescape(ref, url.PathUnescape)
+		ref = page.Unescape(ref)
 	}
 	// http.ServeMux, like most proxies, turns the two slashes into one.
 	scheme, rest, isURL := strings.Cut(ref, ":/")

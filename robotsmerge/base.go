@@ -40,8 +40,9 @@ func parseBase(file []byte) (*base, error) {
 	var text strings.Builder
 	var groups []*group
 	var last *group
-	for _, line := range robotstxt.Lines(file) {
-		text.WriteString(line.Text + "\n")
+	for line := range robotstxt.Lines(file) {
+		text.Write(line.Text)
+		text.WriteByte('\n')
 		switch {
 		case line.Key == robotstxt.UserAgent:
 			if last == nil || len(last.rules) > 0 {
@@ -73,7 +74,7 @@ func (b *base) indexAllows(groups []*group) (welcome map[string]bool) {
 			if rule.Key != robotstxt.Allow {
 				continue
 			}
-			for pattern := range rule.Patterns {
+			for _, pattern := range allowedBy(rule) {
 				root := rootOf(pattern)
 				b.allows[root], allowing = append(b.allows[root], allow{pattern, pattern.Rank(), rule.Number}), true
 			}
@@ -92,10 +93,10 @@ func (b *base) indexAllows(groups []*group) (welcome map[string]bool) {
 func (b *base) cut(text string, groups []*group, welcome map[string]bool) {
 	served, start := map[string]bool{}, 0
 	for _, g := range groups {
-		shut := slices.ContainsFunc(g.rules, func(rule robotstxt.Line) bool { return rule.Key == robotstxt.Disallow && rule.Value == "/" })
+		shut := slices.ContainsFunc(g.rules, func(rule robotstxt.Line) bool { return rule.Key == robotstxt.Disallow && string(rule.Value) == "/" })
 		needed := len(g.rules) == 0 // or it would run on into a group that follows
 		for _, agent := range g.agents {
-			name := strings.ToLower(agent.Value)
+			name := strings.ToLower(string(agent.Value))
 			needed = needed || !served[name] && (!shut || welcome[strings.ToLower(agent.Agent())])
 			served[name] = true
 			if agent.Agent() == "*" {
@@ -116,7 +117,7 @@ func (b *base) enforce(r rule) (string, error) {
 	rival := allow{rank: rank - 1}
 	for n := range len(root) + 1 {
 		for _, a := range b.allows[root[:n]] {
-			if a.rank > rival.rank && a.pattern.Overlaps(r.pattern) {
+			if a.rank > rival.rank && overlap(a.pattern, r.pattern) {
 				rival = a
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/favicon/favicon/internal/page"
 	"github.com/favicon/favicon/internal/robotstxt"
 )
 
@@ -39,7 +40,7 @@ type rule struct {
 // directives yields the number of each line of fragment that is more than a comment, and the directives on it.
 func directives(fragment []byte) iter.Seq2[int, []robotstxt.Line] {
 	return func(yield func(int, []robotstxt.Line) bool) {
-		for lines := robotstxt.Lines(fragment); len(lines) > 0; {
+		for lines := slices.Collect(robotstxt.Lines(fragment)); len(lines) > 0; {
 			n := 1
 			for n < len(lines) && lines[n].Number == lines[0].Number {
 				n++
@@ -53,11 +54,11 @@ func directives(fragment []byte) iter.Seq2[int, []robotstxt.Line] {
 }
 
 func withoutComment(line robotstxt.Line) string {
-	text, _, _ := strings.Cut(line.Text, "#")
+	text, _, _ := strings.Cut(string(line.Text), "#")
 	return strings.TrimSpace(text)
 }
 
-// parseRule accepts only a line that every robot reads in the same way, which is stricter than our own parser.
+// parseRule accepts only a line that every robot reads in the same way, which is stricter than the parser.
 func parseRule(line []robotstxt.Line, user string) (rule, error) {
 	r := rule{text: withoutComment(line[0])}
 	key, path, colon := strings.Cut(r.text, ":")
@@ -84,37 +85,25 @@ func parseRule(line []robotstxt.Line, user string) (rule, error) {
 	case strings.Contains(path[:len(path)-1], "$"):
 		return r, errDollar
 	}
-	for pattern := range line[0].Patterns {
-		r.pattern = pattern
-	}
+	r.pattern = line[0].Pattern()
 	return r, checkTree(r.pattern, user)
 }
 
 var directiveName = regexp.MustCompile(`(?i)(agent|allow|sitemap|crawl-delay):`)
 
-// rootOf returns as much of its first segment as pattern spells out, such as "/~pat".
-func rootOf(pattern robotstxt.Pattern) string {
-	for i := range len(pattern) {
-		if c := pattern[i]; c == '*' || c == '$' || c == '?' || c == '/' && i > 0 {
-			return string(pattern[:i])
-		}
-	}
-	return string(pattern)
-}
-
 // checkTree returns why pattern could match a URL that is not user's.
 func checkTree(pattern robotstxt.Pattern, user string) error {
 	root := rootOf(pattern)
 	rest := string(pattern[len(root):])
-	if name, err := url.PathUnescape(root); err != nil || name != "/~"+user || root[0] != '/' { // %2F is no slash
+	if page.Unescape(root) != "/~"+user || root[0] != '/' { // %2F is no slash
 		return fmt.Errorf("its path does not start with %s/", ownRoot(user))
 	}
 	if rest == "" || rest[0] == '*' {
 		return fmt.Errorf("it would also cover longer user names; write %[1]s/ for the tree, and %[1]s$ for that one URL", ownRoot(user))
 	}
 	rest, _, _ = strings.Cut(strings.TrimSuffix(rest, "$"), "?")
-	decoded, err := url.PathUnescape(rest) // some servers decode %2F before they resolve dots
-	if err != nil || slices.Contains(strings.FieldsFunc(decoded, func(c rune) bool { return strings.ContainsRune(`/\;*`, c) }), "..") {
+	decoded := page.Unescape(rest) // some servers decode %2F before they resolve dots
+	if slices.Contains(strings.FieldsFunc(decoded, func(c rune) bool { return strings.ContainsRune(`/\;*`, c) }), "..") {
 		return errDots
 	}
 	return nil

@@ -21,7 +21,7 @@ func DecodeData(href string) ([]byte, error) {
 	if !ok || !IsData(href) {
 		return nil, errBadData
 	}
-	body = unescape(body)
+	body = Unescape(body)
 	i := strings.LastIndexByte(mediaType, ';')
 	if i < 0 || !strings.EqualFold(strings.Trim(mediaType[i+1:], " "), "base64") {
 		return []byte(body), nil

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -12,12 +11,18 @@ func escapeBytes(text string, needed func(i int) bool) string {
 	out := make([]byte, 0, len(text))
 	for i := range len(text) {
 		if needed(i) {
-			out = fmt.Appendf(out, "%%%02X", text[i])
+			out = AppendEscape(out, text[i])
 		} else {
 			out = append(out, text[i])
 		}
 	}
 	return string(out)
+}
+
+// AppendEscape writes the escape of c, such as %7E.
+func AppendEscape(out []byte, c byte) []byte {
+	const hex = "0123456789ABCDEF"
+	return append(out, '%', hex[c>>4], hex[c&15])
 }
 
 func escapeNonASCII(text string) string {
@@ -40,8 +45,8 @@ func isEscape(text string) bool {
 	return ok
 }
 
-// unescape is url.PathUnescape, except that a stray % stays, as it does in a browser.
-func unescape(text string) string {
+// Unescape is url.PathUnescape, except that a stray % stays, as it does in a browser.
+func Unescape(text string) string {
 	if !strings.Contains(text, "%") {
 		return text
 	}

@@ -63,7 +63,7 @@ func resolveAny(base *url.URL, href string) (*url.URL, error) {
 	u.RawPath = escapeBytes(path, func(i int) bool {
 		return strings.IndexByte(`|^\`, path[i]) >= 0 || path[i] == '%' && !isEscape(path[i:])
 	})
-	u.Path = unescape(u.RawPath)
+	u.Path = Unescape(u.RawPath)
 	if !parsed.IsIPv6() && !hostBytes.hasAll(parsed.Hostname()) {
 		return nil, errBadURL // the standard lets through punctuation that no DNS name has
 	}

@@ -31,9 +31,16 @@ var benchmarks = []struct {
 	{"500KB-escapes", fill(MaxBytes, "Disallow: /caf%c3%a9/ü/%d\r\n"), "/caf%C3%A9/"},
 	{"500KB-one-line", fill(MaxBytes, "Disallow: /%d "), "/7"},
 	{"500KB-blank", fill(MaxBytes, "\n"), "/"},
-	{"500KB-many-stars", fill(MaxBytes, "Disallow: /"+strings.Repeat("*a", 500)+"*b\n"), "/" + strings.Repeat("a", 8<<10)},
-	{"500KB-long-near-misses", fill(MaxBytes, "allow:*"+strings.Repeat("a", 32)+"b\n"), "/" + strings.Repeat("a", 8<<10)},
-	{"500KB-near-misses", fill(MaxBytes, "allow:*aab\n"), "/" + strings.Repeat("a", 8<<10)},
+	{"500KB-unknown-keys", fill(MaxBytes, "aaaa\xff:\nbbbb\xff:\n"), "/"},
+	{"500KB-agents", fill(MaxBytes, "useragent:a\n"), "/"},
+	{"500KB-shortest-rules", fill(MaxBytes, "allow:*\n"), "/"},
+	{"500KB-stray-percents", fill(MaxBytes, "allow:/"+strings.Repeat("%", 1000)+"\n"), "/"},
+	{"500KB-not-ASCII", fill(MaxBytes, "allow:/"+strings.Repeat("é", 500)+"\n"), "/"},
+	{"500KB-one-value", append(fill(100, "allow:/"), strings.Repeat("%", MaxBytes-100)...), "/"},
+	{"500KB-colons", fill(MaxBytes, ":"), "/"},
+	{"500KB-many-stars", fill(MaxBytes, "Disallow: /"+strings.Repeat("*a", 500)+"*b\n"), "/b" + strings.Repeat("a", 8<<10)},
+	{"500KB-long-near-misses", fill(MaxBytes, "allow:*"+strings.Repeat("a", 32)+"b\n"), "/b" + strings.Repeat("a", 8<<10)},
+	{"500KB-near-misses", fill(MaxBytes, "allow:*aab\n"), "/b" + strings.Repeat("a", 8<<10)},
 }
 
 func BenchmarkParse(b *testing.B) {

@@ -1,6 +1,7 @@
 package robotstxt
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/favicon/favicon/internal/page"
@@ -9,37 +10,28 @@ import (
 // A Pattern is a rule's path in canonical form. In it, * and a final $ are operators.
 type Pattern string
 
-// canonical gives every spelling of a path one form: only escapes that change the meaning stay.
-func canonical(text string, pattern bool) string {
-	literal := text
-	if pattern {
-		literal = strings.TrimSuffix(text, "$")
+// appendCanonical gives every spelling of a path or pattern one form: only escapes that change the meaning stay.
+func appendCanonical(out, text []byte, pattern bool) []byte {
+	if pattern && bytes.IndexByte(text, '%') < 0 && bytes.IndexByte(text, '$') < 0 {
+		return append(out, text...)
 	}
-	if strings.IndexByte(literal, '%') < 0 && strings.IndexByte(literal, '$') < 0 && (pattern || strings.IndexByte(literal, '*') < 0) {
-		return text
-	}
-	out := make([]byte, 0, 128)
-	for i := 0; i < len(literal); i++ {
-		c, escape := page.CutEscape(literal[i:])
+	for i := 0; i < len(text); i++ {
+		c, escape := page.CutEscape(text[i:])
 		if escape {
 			i += 2
 			escape = strings.IndexByte("%*$/?#&=;+", c) >= 0
 		} else {
-			c = literal[i]
-			escape = c == '%' || c == '$' || c == '*' && !pattern
+			c = text[i]
+			operator := pattern && (c == '*' || c == '$' && i == len(text)-1)
+			escape = !operator && (c == '%' || c == '$' || c == '*')
 		}
 		if escape {
-			out = appendEscape(out, c)
+			out = page.AppendEscape(out, c)
 		} else {
 			out = append(out, c)
 		}
 	}
-	return string(append(out, text[len(literal):]...))
-}
-
-func appendEscape(out []byte, c byte) []byte {
-	const hex = "0123456789ABCDEF"
-	return append(out, '%', hex[c>>4], hex[c&15])
+	return out
 }
 
 // Rank is p's length on the wire. Of the rules that match a path, the one of the highest rank wins.
@@ -53,49 +45,47 @@ func (p Pattern) Rank() int {
 	return n
 }
 
-// matches takes the leftmost place for each piece between stars, which never needs to backtrack.
-func (p Pattern) matches(path string) bool {
+// Matches reports whether p matches a path in canonical form.
+func (p Pattern) Matches(path string) bool {
+	matches, _ := p.match(path)
+	return matches
+}
+
+// match also returns how many bytes it may have searched. It takes the leftmost place for each piece between stars,
+// which never needs to backtrack.
+func (p Pattern) match(path string) (matches bool, searched int) {
 	pattern, anchored := strings.CutSuffix(string(p), "$")
 	piece, pattern, more := strings.Cut(pattern, "*")
 	path, ok := strings.CutPrefix(path, piece)
 	if !more {
-		return ok && (!anchored || path == "")
+		return ok && (!anchored || path == ""), 0
 	}
 	for ok && more {
 		if piece, pattern, more = strings.Cut(pattern, "*"); !more && anchored {
-			return strings.HasSuffix(path, piece)
+			return strings.HasSuffix(path, piece), searched
 		}
+		searched = max(searched, len(path))
 		_, path, ok = strings.Cut(path, piece)
 	}
-	return ok
+	return ok, searched
 }
 
-// prefix returns what every path that p matches starts with, and whether p matches nothing else.
-func (p Pattern) prefix() (prefix string, only bool) {
-	pattern, anchored := strings.CutSuffix(string(p), "$")
-	prefix, _, wild := strings.Cut(pattern, "*")
-	return prefix, anchored && !wild
-}
+// A byteSet holds the bytes of a path, which rule out most patterns with no search.
+type byteSet [256]bool
 
-// suffix returns what every path that p matches ends with.
-func (p Pattern) suffix() string {
-	if pattern, anchored := strings.CutSuffix(string(p), "$"); anchored {
-		return pattern[strings.LastIndexByte(pattern, '*')+1:]
+func bytesOf(path string) (set byteSet) {
+	set['*'], set['$'] = true, true // operators need no byte
+	for i := range len(path) {
+		set[path[i]] = true
 	}
-	return ""
+	return set
 }
 
-// Overlaps reports whether some path matches both p and q.
-func (p Pattern) Overlaps(q Pattern) bool {
-	a, onlyA := p.prefix()
-	b, onlyB := q.prefix()
-	switch {
-	case onlyA:
-		return q.matches(a)
-	case onlyB:
-		return p.matches(b)
+func (s *byteSet) canSpell(p Pattern) bool {
+	for i := range len(p) {
+		if !s[p[i]] {
+			return false
+		}
 	}
-	// Each leaves a gap, which can hold whatever the other wants between its ends.
-	y, z := p.suffix(), q.suffix()
-	return (strings.HasPrefix(a, b) || strings.HasPrefix(b, a)) && (strings.HasSuffix(y, z) || strings.HasSuffix(z, y))
+	return true
 }

@@ -44,6 +44,7 @@ func TestFiles(t *testing.T) {
 		{"star groups combine", "User-agent: *\nDisallow: /y\nUser-agent: Bat\nAllow: /x\n" + closed, -6},
 		{"name with a version", "User-agent: OWL/2.1 (+https://example.com)\nDisallow: /x", -2},
 		{"longer names", "User-agent: Owlet\nUser-agent: Owl-News\nUser-agent: Owl2\nDisallow: /x", 0},
+		{"name with a star after it", "User-agent: Owl*\nDisallow: /x", -2},
 		{"shorter name", "User-agent: Ow\nDisallow: /x", 0},
 		{"rules before any group", "Disallow: /x\nUser-agent: *\nDisallow: /y", 0},
 		{"other records end no group", "User-agent: Owl\nCrawl-delay: 5\n\nSitemap: https://example.com/s\nUser-agent: Bat\nDisallow: /x", -6},
@@ -52,6 +53,7 @@ func TestFiles(t *testing.T) {
 		{"CRLF", "User-agent: *\r\n\r\nDisallow: /x\r\n", -3},
 		{"CR", "User-agent: *\r\rDisallow: /x\r", -3},
 		{"BOM", "\ufeff" + closed, -2},
+		{"broken BOM", "\xef\xbb" + closed, -2},
 		{"UTF-16LE", utf16(t, unicode.LittleEndian, closed), -2},
 		{"UTF-16BE", utf16(t, unicode.BigEndian, closed), -2},
 		{"Latin-1 comment", "# caf\xe9\n" + closed, -3},
@@ -142,6 +144,15 @@ func TestOnlyWholeLinesBeforeTheLimitCount(t *testing.T) {
 	}
 }
 
+func TestTheLastLineAndTheLongestPatternKeepTheirVerdicts(t *testing.T) {
+	const blank = 400_000
+	long := "/" + strings.Repeat("%", 2*maxValueBytes)
+	file := "User-agent: *\nDisallow: " + long + strings.Repeat("\n", blank) + "Allow: /b"
+	if first, last := ask(file, long), ask(file, "/b"); first != -2 || last != blank+2 {
+		t.Errorf("lines %d and %d", first, last)
+	}
+}
+
 func TestVerdictString(t *testing.T) {
 	rules := Parse([]byte("User-agent: *\nDisallow: /a\x1b\nAllow: /b"), "Owl")
 	for path, want := range map[string]string{"/a%1B": `line 2, "Disallow: /a\x1b"`, "/b": `line 3, "Allow: /b"`, "/c": "no rule applies"} {
@@ -155,6 +166,33 @@ func TestRulesHoldOnlyTheAgentsLines(t *testing.T) {
 	file := append(fill(100<<10, usualLines), "User-agent: Owl\nDisallow: /a\n"...)
 	if owl, bat := Parse(file, "Owl").Size(), Parse(file, "Bat").Size(); owl > 16 || bat < 10<<10 || bat > len(file) {
 		t.Errorf("sizes %d and %d for a file of %d bytes", owl, bat, len(file))
+	}
+}
+
+func TestRulesTakeAboutTheRoomOfTheirFile(t *testing.T) {
+	for _, bench := range benchmarks {
+		if size := Parse(bench.file, "Owl").Size(); size > MaxBytes*11/10 {
+			t.Errorf("%s: %d bytes", bench.name, size)
+		}
+	}
+}
+
+func TestOnlyALongPathAgainstVeryManyStarsIsTooCostly(t *testing.T) {
+	long := "/0123456789-b." + strings.Repeat("a", 8<<10)
+	for _, tt := range []struct {
+		file    []byte
+		path    string
+		allowed bool
+	}{
+		{fill(MaxBytes, "Disallow: /*b%d\n"), long, false},
+		{fill(MaxBytes, "Disallow: /*b%d\n"), long[:256], true},
+		{fill(MaxBytes, "Disallow: /*a*a*c%d\n"), long, true},
+		{fill(16<<10, "Disallow: /*b%d\n"), long, true},
+		{fill(MaxBytes, "Disallow: /b*%d\nDisallow: /*.%d$\nDisallow: /a%d\n"), long, true},
+	} {
+		if got := Parse(tt.file, "Owl").Check(tt.path); got.Allowed != tt.allowed || strings.Contains(got.String(), "too many") == tt.allowed {
+			t.Errorf("%.40q on %d bytes: allowed is %v: %v", tt.file, len(tt.path), got.Allowed, got)
+		}
 	}
 }
 

@@ -15,10 +15,16 @@ func decode(file []byte) []byte {
 	if cut {
 		file = file[:bytes.LastIndexAny(file, "\r\n")+1] // half of "Disallow: /a" would forbid the whole site
 	}
-	if bytes.IndexByte(file, '\r') >= 0 {
-		file = bytes.ReplaceAll(bytes.ReplaceAll(file, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	text := file[:0] // the file is our own copy by now
+	for {
+		line, rest, found := bytes.Cut(file, []byte("\r"))
+		if text, file = append(text, line...), rest; !found {
+			return text
+		}
+		if !bytes.HasPrefix(rest, []byte("\n")) {
+			text = append(text, '\n')
+		}
 	}
-	return file
 }
 
 // A piece is a line, or one of several directives that were pasted onto a line.
@@ -26,6 +32,13 @@ type piece struct {
 	number    int
 	text      []byte // as written
 	directive []byte // without its comment and the space around it
+}
+
+func newPiece(number int, text, directive []byte) piece {
+	if number == 1 { // what is left of a broken byte order mark
+		directive = bytes.TrimPrefix(bytes.TrimPrefix(bytes.TrimPrefix(directive, []byte{0xEF}), []byte{0xBB}), []byte{0xBF})
+	}
+	return piece{number, text, bytes.TrimSpace(directive)}
 }
 
 func split(text []byte) iter.Seq[piece] {
@@ -36,12 +49,12 @@ func split(text []byte) iter.Seq[piece] {
 			rest, _, _ := bytes.Cut(line, []byte("#"))
 			rest = trimBlanks(rest)
 			for end := nextDirective(rest); end < len(rest); end = nextDirective(rest) {
-				if !yield(piece{number, line[:end], bytes.TrimSpace(rest[:end])}) {
+				if !yield(newPiece(number, line[:end], rest[:end])) {
 					return
 				}
 				line, rest = line[end:], rest[end:]
 			}
-			if !yield(piece{number, line, bytes.TrimSpace(rest)}) {
+			if !yield(newPiece(number, line, rest)) {
 				return
 			}
 		}

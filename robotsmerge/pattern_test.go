@@ -1,10 +1,12 @@
-package robotstxt
+package robotsmerge
 
 import (
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/favicon/favicon/internal/robotstxt"
 )
 
 // words returns "/" followed by each string of up to n letters.
@@ -20,13 +22,13 @@ func words(letters string, n int) []string {
 
 func TestEveryShortPatternAgreesWithRegexp(t *testing.T) {
 	paths := words("ab", 6)
-	matched := map[Pattern][]bool{}
+	matched := map[robotstxt.Pattern][]bool{}
 	for _, word := range words("ab*", 3) {
 		for _, text := range []string{word, word + "$"} {
-			p, oracle := Pattern(text), regexp.MustCompile("^"+strings.ReplaceAll(text, "*", ".*"))
+			p, oracle := robotstxt.Pattern(text), regexp.MustCompile("^"+strings.ReplaceAll(text, "*", ".*"))
 			for _, path := range paths {
 				want := oracle.MatchString(path)
-				if matched[p] = append(matched[p], want); p.matches(path) != want {
+				if matched[p] = append(matched[p], want); p.Matches(path) != want {
 					t.Errorf("%q matches %q = %v", p, path, !want)
 				}
 			}
@@ -38,7 +40,7 @@ func TestEveryShortPatternAgreesWithRegexp(t *testing.T) {
 			for i := range both {
 				both[i] = both[i] && matched[q][i]
 			}
-			if want := slices.Contains(both, true); p.Overlaps(q) != want {
+			if want := slices.Contains(both, true); overlap(p, q) != want {
 				t.Errorf("%q overlaps %q = %v", p, q, !want)
 			}
 		}
