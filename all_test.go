@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"image/color"
+	"iter"
 	"slices"
 	"strings"
 	"testing"
@@ -50,16 +51,13 @@ func TestAll(t *testing.T) {
 
 func TestAllEnds(t *testing.T) {
 	web := richWeb()
-	for range favicon.All(t.Context(), "example.com", favicon.WithClient(web.Client())) {
-		break
-	}
-	if len(web.URLs()) != 3 {
+	next, stop := iter.Pull2(favicon.All(t.Context(), "example.com", favicon.WithClient(web.Client())))
+	_, err, _ := next()
+	if stop(); err != nil || len(web.URLs()) != 3 {
 		t.Errorf("a loop that stopped at the first icon asked for %v", web.URLs())
 	}
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
 	for site, want := range map[string][]error{"example.net": {favicon.ErrUnreachable}, "": {favicon.ErrInvalidSite}, "example.com": {nil, context.Canceled}} {
-		ctx, cancel := context.WithCancel(ctx)
+		ctx, cancel := context.WithCancel(t.Context())
 		var got []error
 		for _, err := range favicon.All(ctx, site, favicon.WithClient(web.Client())) {
 			got = append(got, err)
