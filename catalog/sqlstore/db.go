@@ -14,7 +14,7 @@ func (s *Store) prepare(ctx context.Context) error {
 	if s.dialect != SQLite {
 		return nil
 	}
-	for _, query := range []string{getSQL, updateSQL, insertOneSQL, deleteSQL, dueSQL, insertSuffixSQL, deleteSuffixSQL} {
+	for _, query := range []string{getSQL, updateSQL, updateButIconSQL, setIconSQL, clearIconSQL, deleteIconSQL, insertOneSQL, deleteSQL, dueSQL, insertSuffixSQL, deleteSuffixSQL} {
 		stmt, err := s.db.PrepareContext(ctx, query)
 		if err != nil {
 			return err
@@ -89,21 +89,25 @@ func scanString(rows *sql.Rows) (text string, err error) {
 }
 
 func read[T any](ctx context.Context, s *Store, query string, args []any, scan func(*sql.Rows) (T, error)) (all []T, err error) {
-	err = s.whileBusy(ctx, func() error {
+	err = s.whileBusy(ctx, busyLimit, func() error {
 		all, err = collect(caller{ctx: ctx, store: s, on: s.db}, query, args, scan)
 		return err
 	})
 	return all, err
 }
 
-const busyLimit = 30 * time.Second
+// How long to wait for SQLite's lock.
+const (
+	busyLimit      = 30 * time.Second
+	migrationLimit = 10 * time.Minute // another process may be upgrading a large database
+)
 
 // whileBusy repeats do while another connection has SQLite locked. A busy_timeout
 // does not cover every lock, and the caller's DSN may not set one.
-func (s *Store) whileBusy(ctx context.Context, do func() error) error {
+func (s *Store) whileBusy(ctx context.Context, limit time.Duration, do func() error) error {
 	for start, wait := time.Now(), time.Millisecond; ; wait = min(2*wait, 50*time.Millisecond) {
 		err := do()
-		if err == nil || s.dialect != SQLite || !strings.Contains(err.Error(), "database is locked") || time.Since(start) > busyLimit {
+		if err == nil || s.dialect != SQLite || !strings.Contains(err.Error(), "database is locked") || time.Since(start) > limit {
 			return err
 		}
 		select {
@@ -194,7 +198,7 @@ func (s *Store) writeInGroup(ctx context.Context, do func(caller) error) error {
 // ended gets an error of its own, and does not stop the others.
 func (s *Store) commitGroup(group []*queuedWrite) error {
 	ctx := context.Background()
-	return s.whileBusy(ctx, func() error {
+	return s.whileBusy(ctx, busyLimit, func() error {
 		return s.transact(ctx, func(c caller) error {
 			for _, w := range group {
 				if w.err = w.ctx.Err(); w.err != nil {

@@ -16,7 +16,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
 )
 
@@ -52,7 +51,7 @@ func Open(ctx context.Context, db *sql.DB, dialect Dialect) (*Store, error) {
 	}
 	s := &Store{db: db, dialect: dialect, prepared: map[string]*sql.Stmt{}}
 	s.writes.turn = make(chan struct{}, 1)
-	err := s.whileBusy(ctx, func() error {
+	err := s.whileBusy(ctx, migrationLimit, func() error {
 		if err := s.migrate(ctx); err != nil {
 			return err
 		}
@@ -67,20 +66,22 @@ func Open(ctx context.Context, db *sql.DB, dialect Dialect) (*Store, error) {
 	return s, nil
 }
 
-// The columns that hold a record, but for its site, in the order of values and Get.
 const (
-	recordColumns = `domain, version, state, queue, next_check, checked_at, doubted_at, successes, failures, streak, hidden, shown,
-		last_error, icon_url, icon_source, icon_format, icon_width, icon_height, icon_etag, icon_last_modified, icon_data`
-	recordWidth = 21
-
-	getSQL      = `SELECT ` + recordColumns + ` FROM favicon_sites WHERE site = $1`
-	deleteSQL   = `DELETE FROM favicon_sites WHERE site = $1 AND version = $2 RETURNING id, searchable`
-	dueSQL      = `SELECT site FROM favicon_sites WHERE queue = $1 AND next_check <= $2 ORDER BY next_check LIMIT $3`
-	inDomainSQL = `SELECT site FROM favicon_sites WHERE domain <> '' AND domain = $1 AND site > $2 ORDER BY site LIMIT $3`
+	getSQL     = `SELECT ` + recordColumns + `, site, (SELECT data FROM favicon_icons WHERE site_id = id) FROM favicon_sites WHERE site = $1`
+	setIconSQL = `INSERT INTO favicon_icons VALUES ((SELECT id FROM favicon_sites WHERE site = $1), $2)
+		ON CONFLICT (site_id) DO UPDATE SET data = excluded.data`
+	deleteIconSQL = `DELETE FROM favicon_icons WHERE site_id = $1`
+	clearIconSQL  = `DELETE FROM favicon_icons WHERE site_id = (SELECT id FROM favicon_sites WHERE site = $1)`
+	deleteSQL     = `DELETE FROM favicon_sites WHERE site = $1 AND version = $2 RETURNING id, searchable`
+	dueSQL        = `SELECT site FROM favicon_sites WHERE queue = $1 AND next_check <= $2 ORDER BY next_check LIMIT $3`
+	inDomainSQL   = `SELECT site FROM favicon_sites WHERE domain <> '' AND domain = $1 AND site > $2 ORDER BY site LIMIT $3`
 )
 
 var updateSQL = fmt.Sprintf(`UPDATE favicon_sites SET (%s) = %s WHERE site = $%d AND version = $%d`,
 	recordColumns, placeholders(1, recordWidth), recordWidth+1, recordWidth+2)
+
+// updateButIconSQL succeeds only if the icon's file, whose hash is the last column, stays the same.
+var updateButIconSQL = fmt.Sprintf(`%s AND icon_hash = $%d`, updateSQL, recordWidth)
 
 func insertSQL(rows int) string {
 	return `INSERT INTO favicon_sites (` + recordColumns + `, site, shuffle) VALUES ` + placeholders(rows, recordWidth+2) + ` ON CONFLICT (site) DO NOTHING`
@@ -105,55 +106,9 @@ func placeholders(rows, width int) string {
 	return b.String() + ")"
 }
 
-// values returns the record's columns, its site and last.
-func values(rec catalog.Record, last int64) []any {
-	var icon favicon.Icon
-	var data any
-	if rec.Icon != nil {
-		icon, data = *rec.Icon, rec.Icon.Data
-		if icon.Data == nil {
-			data = []byte{}
-		}
-	}
-	return []any{
-		rec.Domain, rec.Version, string(rec.State), string(rec.Queue), millis(rec.NextCheck), millis(rec.CheckedAt), millis(rec.DoubtedAt),
-		int64(rec.History.Successes), int64(rec.History.Failures), int64(rec.History.Streak), rec.Hidden, rec.Shown(), rec.LastError,
-		icon.URL, string(icon.Source), string(icon.Format), int64(icon.Width), int64(icon.Height), icon.ETag, icon.LastModified, data,
-		rec.Site, last,
-	}
-}
-
-func millis(t time.Time) any {
-	if t.IsZero() {
-		return nil
-	}
-	return t.UnixMilli()
-}
-
-func timeOf(millis sql.NullInt64) time.Time {
-	if !millis.Valid {
-		return time.Time{}
-	}
-	return time.UnixMilli(millis.Int64).UTC()
-}
-
 // Get implements catalog.Store.
 func (s *Store) Get(ctx context.Context, site string) (catalog.Record, error) {
-	recs, err := read(ctx, s, getSQL, []any{site}, func(rows *sql.Rows) (catalog.Record, error) {
-		rec := catalog.Record{Site: site}
-		var icon favicon.Icon
-		var nextCheck, checkedAt, doubtedAt sql.NullInt64
-		var shown bool
-		err := rows.Scan(
-			&rec.Domain, &rec.Version, (*string)(&rec.State), (*string)(&rec.Queue), &nextCheck, &checkedAt, &doubtedAt,
-			&rec.History.Successes, &rec.History.Failures, &rec.History.Streak, &rec.Hidden, &shown, &rec.LastError,
-			&icon.URL, (*string)(&icon.Source), (*string)(&icon.Format), &icon.Width, &icon.Height, &icon.ETag, &icon.LastModified, &icon.Data)
-		rec.NextCheck, rec.CheckedAt, rec.DoubtedAt = timeOf(nextCheck), timeOf(checkedAt), timeOf(doubtedAt)
-		if shown || icon.Data != nil {
-			rec.Icon = &icon
-		}
-		return rec, err
-	})
+	recs, err := read(ctx, s, getSQL, []any{site}, scanRecord)
 	if err != nil {
 		return catalog.Record{}, err
 	}
@@ -165,18 +120,38 @@ func (s *Store) Get(ctx context.Context, site string) (catalog.Record, error) {
 
 // Put implements catalog.Store.
 func (s *Store) Put(ctx context.Context, rec catalog.Record, old int64) error {
-	query, last := updateSQL, old
 	if old == 0 {
-		query, last = insertOneSQL, newShuffle()
+		existing, err := s.Create(ctx, []catalog.Record{rec})
+		if err == nil && len(existing) > 0 {
+			return catalog.ErrConflict
+		}
+		return err
 	}
-	args := values(rec, last)
+	args := values(rec, old)
 	var changed int64
 	err := s.write(ctx, oneStatement, func(c caller) (err error) {
-		changed, err = c.exec(query, args...)
+		changed, err = c.exec(updateButIconSQL, args...)
 		return err
 	})
 	if err == nil && changed == 0 {
+		err = s.write(ctx, transaction, func(c caller) (err error) {
+			if changed, err = c.exec(updateSQL, args...); changed == 0 {
+				return err
+			}
+			return setIcon(c, rec)
+		})
+	}
+	if err == nil && changed == 0 {
 		return catalog.ErrConflict
+	}
+	return err
+}
+
+func setIcon(c caller, rec catalog.Record) (err error) {
+	if rec.Icon == nil {
+		_, err = c.exec(clearIconSQL, rec.Site)
+	} else {
+		_, err = c.exec(setIconSQL, rec.Site, append([]byte{}, rec.Icon.Data...))
 	}
 	return err
 }
@@ -190,7 +165,10 @@ func (s *Store) Delete(ctx context.Context, site string, old int64) error {
 			err := rows.Scan(&entry.id, &entry.searchable)
 			return entry, err
 		})
-		if err != nil || len(deleted) == 0 || !deleted[0].searchable {
+		if err != nil || len(deleted) == 0 {
+			return err
+		}
+		if _, err := c.exec(deleteIconSQL, deleted[0].id); err != nil || !deleted[0].searchable {
 			return err
 		}
 		return deleteSuffixes(c, deleted[0])
@@ -241,6 +219,10 @@ func (s *Store) Create(ctx context.Context, recs []catalog.Record) (existing []s
 			for _, rec := range batch {
 				if _, found := slices.BinarySearch(created, rec.Site); !found {
 					existing = append(existing, rec.Site)
+				} else if rec.Icon != nil {
+					if err := setIcon(c, rec); err != nil {
+						return err
+					}
 				}
 			}
 		}

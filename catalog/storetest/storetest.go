@@ -26,7 +26,7 @@ func Test(t *testing.T, open func(t *testing.T) catalog.Store) {
 		name string
 		run  func(tester)
 	}{
-		{"RoundTrip", roundTrip}, {"ExactKeys", exactKeys}, {"NoSharedMemory", noSharedMemory},
+		{"RoundTrip", roundTrip}, {"IconChanges", iconChanges}, {"ExactKeys", exactKeys}, {"NoSharedMemory", noSharedMemory},
 		{"CompareAndSwap", compareAndSwap}, {"Races", races}, {"Due", due},
 		{"Create", create}, {"InDomain", inDomain},
 	} {
@@ -57,7 +57,8 @@ func full() catalog.Record {
 			URL: "https://example.com/i.png?a='b'", Source: favicon.SourceLink, Format: favicon.FormatPNG,
 			Width: 32, Height: 16, Data: data, ETag: `W/"x"`, LastModified: "Sat, 02 Jan 2027 07:00:00 GMT",
 		},
-		Hidden: true, History: catalog.History{Successes: 7, Failures: 3, Streak: 2}, LastError: `"; DROP TABLE 站 \`,
+		Hidden: true, Provisional: true, History: catalog.History{Successes: 7, Failures: 3, Streak: 2}, LastError: `"; DROP TABLE 站 \`,
+		SeenAt: noon.Add(-time.Hour), Opinion: catalog.OpinionSilent, OpinionAt: noon.Add(time.Second),
 		CheckedAt: noon, DoubtedAt: noon.Add(time.Minute), Queue: catalog.QueueRetry, NextCheck: noon.Add(time.Hour),
 	}
 }
@@ -78,9 +79,14 @@ func (t tester) holds(want catalog.Record) {
 	t.Helper()
 	got, err := t.store.Get(t.ctx, want.Site)
 	t.expect("Get", err, nil)
-	got.CheckedAt, got.DoubtedAt, got.NextCheck = got.CheckedAt.UTC(), got.DoubtedAt.UTC(), got.NextCheck.UTC()
-	if !reflect.DeepEqual(got, want) {
-		t.Fatalf("Get:\n got %.80v, icon %.80s\nwant %.80v, icon %.80s", got, fmt.Sprint(got.Icon), want, fmt.Sprint(want.Icon))
+	for field, wanted := range reflect.ValueOf(want).Fields() {
+		value := reflect.ValueOf(got).FieldByIndex(field.Index).Interface()
+		if when, ok := value.(time.Time); ok {
+			value = when.UTC()
+		}
+		if !reflect.DeepEqual(value, wanted.Interface()) {
+			t.Fatalf("Get: Record.%s is %.300s, want %.300s", field.Name, fmt.Sprint(value), fmt.Sprint(wanted))
+		}
 	}
 }
 
@@ -110,6 +116,27 @@ func roundTrip(t tester) {
 	rec.Hidden = false
 	t.put(rec, bare.Version)
 	t.holds(rec)
+}
+
+// iconChanges changes the file and what is said of it apart, since a store may skip a file that stays the same.
+func iconChanges(t tester) {
+	rec := waiting("a.com", 1)
+	t.put(rec, 0)
+	for _, icon := range []*favicon.Icon{
+		{Data: []byte("one")}, {Data: []byte("one"), ETag: `"e"`}, {Data: []byte("two"), ETag: `"e"`}, nil, {Data: []byte("two")},
+	} {
+		rec.Icon = icon
+		rec.Version++
+		t.put(rec, rec.Version-1)
+		stale := full()
+		stale.Site = rec.Site
+		t.expect("Put over an old version", t.store.Put(t.ctx, stale, rec.Version-1), catalog.ErrConflict)
+		t.expect("a second creation", t.store.Put(t.ctx, stale, 0), catalog.ErrConflict)
+		t.holds(rec)
+	}
+	t.expect("Delete", t.store.Delete(t.ctx, rec.Site, rec.Version), nil)
+	t.put(waiting(rec.Site, 1), 0)
+	t.holds(waiting(rec.Site, 1))
 }
 
 func exactKeys(t tester) {
@@ -209,12 +236,12 @@ func due(t tester) {
 	t.lists(t.store.Due(t.ctx, catalog.QueueAdded, later, 2*n))(sites...)
 
 	moved, claimed := waiting(sites[0], 2), waiting(sites[1], 2)
-	moved.Queue, claimed.NextCheck = catalog.QueueRecheck, later
+	moved.Queue, claimed.NextCheck = catalog.QueueDoubt, later
 	t.put(moved, 1)
 	t.put(claimed, 1)
 	t.expect("Delete", t.store.Delete(t.ctx, sites[2], 1), nil)
 	t.lists(t.store.Due(t.ctx, catalog.QueueAdded, later, 2*n))(slices.Concat(sites[3:], sites[1:2])...)
-	t.lists(t.store.Due(t.ctx, catalog.QueueRecheck, later.AddDate(100, 0, 0), n))(sites[0])
+	t.lists(t.store.Due(t.ctx, catalog.QueueDoubt, later.AddDate(100, 0, 0), n))(sites[0])
 }
 
 func create(t tester) {

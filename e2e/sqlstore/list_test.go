@@ -19,8 +19,8 @@ func shown(site string) catalog.Record {
 	return catalog.Record{Site: site, Version: 1, State: catalog.Pinned, Icon: &favicon.Icon{Data: []byte("x")}}
 }
 
-func suffixRows(t *testing.T, db *sql.DB) (n int) {
-	check(t, db.QueryRow(`SELECT count(*) FROM favicon_suffixes`).Scan(&n))
+func count(t *testing.T, db *sql.DB, from string) (n int) {
+	check(t, db.QueryRow(`SELECT count(*) FROM `+from).Scan(&n))
 	return n
 }
 
@@ -97,7 +97,7 @@ func TestListAgreesWithContains(t *testing.T) {
 		for _, site := range visible {
 			check(t, store.Delete(ctx, site, 1))
 		}
-		if n := suffixRows(t, db); n != 0 {
+		if n := count(t, db, "favicon_suffixes"); n != 0 {
 			t.Errorf("%d suffixes outlived their sites", n)
 		}
 	})
@@ -108,7 +108,7 @@ func TestSearchSpellings(t *testing.T) {
 		store := open(t, db, dialect)
 		const city, page = "xn--mnchen-3ya.de", "https://a.edu/~Pat/"
 		must(store.Create(t.Context(), []catalog.Record{shown(city), shown(page)}))
-		if n := suffixRows(t, db); n != 0 {
+		if n := count(t, db, "favicon_suffixes"); n != 0 {
 			t.Errorf("%d suffixes before any search", n)
 		}
 		for term, want := range map[string][]string{"MÜNCH": {city}, "mnchen-3": {city}, "~pat": {page}, page: {page}, "https": nil} {
@@ -174,7 +174,7 @@ func TestIndexBesideWrites(t *testing.T) {
 			})
 		}
 		wg.Wait()
-		if n := suffixRows(t, db); n != 0 {
+		if n := count(t, db, "favicon_suffixes"); n != 0 {
 			t.Errorf("%d suffixes outlived their sites", n)
 		}
 	})

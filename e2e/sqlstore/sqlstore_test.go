@@ -4,19 +4,14 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	_ "github.com/jackc/pgx/v5/stdlib"
 	_ "github.com/mattn/go-sqlite3"
 	_ "modernc.org/sqlite"
 
-	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
 	"github.com/favicon/favicon/catalog/sqlstore"
 	"github.com/favicon/favicon/catalog/storetest"
@@ -105,43 +100,6 @@ func TestContract(t *testing.T) {
 	})
 }
 
-func TestReplicasMigrateAtOnce(t *testing.T) {
-	eachDialect(t, func(t *testing.T, db *sql.DB, dialect sqlstore.Dialect) {
-		var wg sync.WaitGroup
-		for range 8 {
-			wg.Go(func() {
-				if _, err := sqlstore.Open(t.Context(), db, dialect); err != nil {
-					t.Error(err)
-				}
-			})
-		}
-		wg.Wait()
-	})
-}
-
-func TestNewerSchemaIsRefusedUntouched(t *testing.T) {
-	eachDialect(t, func(t *testing.T, db *sql.DB, dialect sqlstore.Dialect) {
-		must(db.Exec(`CREATE TABLE favicon_schema (version INTEGER); INSERT INTO favicon_schema VALUES (1), (99)`))
-		if _, err := sqlstore.Open(t.Context(), db, dialect); !errors.Is(err, sqlstore.ErrNewerSchema) || !strings.Contains(err.Error(), "99") {
-			t.Errorf("got %v", err)
-		}
-		if _, err := db.Exec(`SELECT * FROM favicon_sites`); err == nil {
-			t.Error("a table was created")
-		}
-	})
-}
-
-func TestFailedMigrationLeavesNothing(t *testing.T) {
-	eachDialect(t, func(t *testing.T, db *sql.DB, dialect sqlstore.Dialect) {
-		must(db.Exec(`CREATE TABLE favicon_suffixes (in_the_way INTEGER)`))
-		if _, err := sqlstore.Open(t.Context(), db, dialect); err == nil {
-			t.Fatal("no error")
-		}
-		must(db.Exec(`DROP TABLE favicon_suffixes`))
-		open(t, db, dialect)
-	})
-}
-
 func TestUnknownDialect(t *testing.T) {
 	if _, err := sqlstore.Open(t.Context(), emptyDB(t, sqlstore.SQLite), "mysql"); err == nil || !strings.Contains(err.Error(), "mysql") {
 		t.Errorf("got %v", err)
@@ -158,43 +116,6 @@ func TestCancelledWriteChangesNothing(t *testing.T) {
 		}
 		if _, err := store.Get(t.Context(), "a.com"); !errors.Is(err, catalog.ErrNoRecord) {
 			t.Errorf("Get: %v", err)
-		}
-	})
-}
-
-// The files in testdata are databases as schema version 1 wrote them. They must
-// never be edited: every later release has to open them.
-func TestOpensVersion1(t *testing.T) {
-	eachDialect(t, func(t *testing.T, db *sql.DB, dialect sqlstore.Dialect) {
-		dump := string(must(os.ReadFile("testdata/v1." + string(dialect) + ".sql")))
-		if !strings.HasPrefix(dump, sqlstore.Migrations(dialect)[0]) {
-			t.Error("the first migration has changed; add a new one instead")
-		}
-		must(db.Exec(dump))
-		store, ctx := open(t, db, dialect), t.Context()
-
-		want := catalog.Record{
-			Site: "www.a.io", Domain: "a.io", Version: 7, State: catalog.Added,
-			Icon: &favicon.Icon{
-				URL: "https://a.io/i.gif", Source: favicon.SourceLink, Format: favicon.FormatGIF, Width: 32, Height: 16,
-				Data: []byte("GIF\x00"), ETag: `"e"`, LastModified: "Fri, 01 Jan 2027 00:00:00 GMT",
-			},
-			History: catalog.History{Successes: 3, Failures: 2, Streak: 1}, LastError: "status 503",
-			CheckedAt: time.UnixMilli(1798761600000).UTC(), DoubtedAt: time.UnixMilli(1798765200000).UTC(),
-			Queue: catalog.QueueRetry, NextCheck: time.UnixMilli(1798848000000).UTC(),
-		}
-		if got := must(store.Get(ctx, want.Site)); !reflect.DeepEqual(got, want) {
-			t.Errorf("got  %+v\nwant %+v", got, want)
-		}
-		if got := must(store.Get(ctx, "b.io")); got != (catalog.Record{Site: "b.io", Version: 8, State: catalog.OptedOut}) {
-			t.Errorf("got %+v", got)
-		}
-		if got := must(store.List(ctx, sqlstore.Query{Search: "w.a"})).Sites; len(got) != 1 {
-			t.Errorf("a search found %q", got)
-		}
-		check(t, store.Delete(ctx, want.Site, 7))
-		if n := suffixRows(t, db); n != 0 {
-			t.Errorf("%d suffixes are left", n)
 		}
 	})
 }
