@@ -13,8 +13,8 @@ import (
 const (
 	recordColumns = `domain, version, state, queue, next_check, checked_at, seen_at, doubted_at, opinion, opinion_at,
 		successes, failures, streak, last_error, hidden, provisional, shown,
-		icon_url, icon_source, icon_format, icon_width, icon_height, icon_etag, icon_last_modified, icon_hash`
-	recordWidth = 25
+		origin, icon_url, icon_source, icon_format, icon_width, icon_height, icon_etag, icon_last_modified, icon_hash`
+	recordWidth = 26
 )
 
 // values returns the record's columns, its site and last.
@@ -29,7 +29,7 @@ func values(rec catalog.Record, last int64) []any {
 		rec.Domain, rec.Version, string(rec.State), string(rec.Queue),
 		millis(rec.NextCheck), millis(rec.CheckedAt), millis(rec.SeenAt), millis(rec.DoubtedAt), string(rec.Opinion), millis(rec.OpinionAt),
 		int64(rec.History.Successes), int64(rec.History.Failures), int64(rec.History.Streak), rec.LastError, rec.Hidden, rec.Provisional, rec.Shown(),
-		icon.URL, string(icon.Source), string(icon.Format), int64(icon.Width), int64(icon.Height), icon.ETag, icon.LastModified, hash,
+		rec.Origin, icon.URL, string(icon.Source), string(icon.Format), int64(icon.Width), int64(icon.Height), icon.ETag, icon.LastModified, hash,
 		rec.Site, last,
 	}
 }
@@ -44,7 +44,7 @@ func scanRecord(rows *sql.Rows) (rec catalog.Record, err error) {
 		(*timeColumn)(&rec.NextCheck), (*timeColumn)(&rec.CheckedAt), (*timeColumn)(&rec.SeenAt), (*timeColumn)(&rec.DoubtedAt),
 		(*string)(&rec.Opinion), (*timeColumn)(&rec.OpinionAt),
 		&rec.History.Successes, &rec.History.Failures, &rec.History.Streak, &rec.LastError, &rec.Hidden, &rec.Provisional, &shown,
-		&icon.URL, (*string)(&icon.Source), (*string)(&icon.Format), &icon.Width, &icon.Height, &icon.ETag, &icon.LastModified, &hash,
+		&rec.Origin, &icon.URL, (*string)(&icon.Source), (*string)(&icon.Format), &icon.Width, &icon.Height, &icon.ETag, &icon.LastModified, &hash,
 		&rec.Site, &icon.Data)
 	if len(hash) > 0 {
 		rec.Icon = &icon

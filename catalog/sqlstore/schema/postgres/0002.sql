@@ -1,6 +1,7 @@
 -- This comes first because it locks the table, so that no icon changes while they are moved.
 ALTER TABLE favicon_sites
 	ADD COLUMN provisional BOOLEAN NOT NULL DEFAULT FALSE,
+	ADD COLUMN origin      TEXT    NOT NULL DEFAULT '',
 	ADD COLUMN seen_at     BIGINT,                      -- Unix milliseconds
 	ADD COLUMN opinion     TEXT    NOT NULL DEFAULT '',
 	ADD COLUMN opinion_at  BIGINT;                      -- Unix milliseconds

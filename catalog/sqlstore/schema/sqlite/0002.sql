@@ -1,4 +1,5 @@
 ALTER TABLE favicon_sites ADD COLUMN provisional BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE favicon_sites ADD COLUMN origin      TEXT    NOT NULL DEFAULT '';
 ALTER TABLE favicon_sites ADD COLUMN seen_at     INTEGER; -- Unix milliseconds
 ALTER TABLE favicon_sites ADD COLUMN opinion     TEXT    NOT NULL DEFAULT '';
 ALTER TABLE favicon_sites ADD COLUMN opinion_at  INTEGER; -- Unix milliseconds
