@@ -1,0 +1,137 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/favicon/favicon"
+)
+
+// A Finding is the result of a lookup that the caller made.
+type Finding struct {
+	Site string
+	Icon *favicon.Icon
+	Err  error // why there is no icon
+}
+
+// Gate keeps a lookup that the caller makes away from the sites that have
+// opted out. The error matches ErrOptedOut if ref has. Otherwise ask permit
+// before each request of that one lookup, since a redirect or a link may lead
+// to such a site. Any other error of permit is the store's.
+func (c *Catalog) Gate(ctx context.Context, ref string) (permit func(*url.URL) error, _ error) {
+	site, err := c.siteOf(ref)
+	if err == nil {
+		err = c.checkKeys(ctx, append(parents(site), site)...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	hooks, _ := c.guard(ctx, site)
+	return hooks.Veto, nil
+}
+
+// Import adds the findings' sites, each as if it had just been checked, and
+// returns those that it passed over as they have opted out. An icon stands at
+// once, unless one is pinned. A failure counts only for a site that has had no
+// check. After an error, call Import again.
+func (c *Catalog) Import(ctx context.Context, findings ...Finding) (optedOut []string, err error) {
+	findings = slices.Clone(findings)
+	for i, f := range findings {
+		if findings[i].Site, err = c.siteOf(f.Site); err != nil {
+			return nil, err
+		}
+		if (f.Icon == nil) == (f.Err == nil) {
+			return nil, errors.New("catalog: a Finding needs either an Icon or an Err")
+		}
+	}
+	// In one order, so that concurrent batches cannot deadlock in a database.
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Site, b.Site) })
+	findings = slices.CompactFunc(findings, func(a, b Finding) bool { return a.Site == b.Site })
+	for batch := range slices.Chunk(findings, createBatch) {
+		passed, err := c.importBatch(ctx, batch)
+		if optedOut = append(optedOut, passed...); err != nil {
+			return optedOut, err
+		}
+	}
+	return optedOut, nil
+}
+
+func (c *Catalog) importBatch(ctx context.Context, findings []Finding) (optedOut []string, _ error) {
+	now := clock()
+	created, err := c.createNew(ctx, findings, now)
+	if err != nil {
+		return nil, err
+	}
+	verdicts := map[string]error{}
+	for _, f := range findings {
+		var err error
+		if !created[f.Site] {
+			err = c.updateUnlessOptedOut(ctx, f.Site, func(rec *Record) action { return c.enter(rec, f, now) })
+		} else if err = c.checkParentsOnce(ctx, f.Site, verdicts); errors.Is(err, ErrOptedOut) {
+			// This comes after the write, so that an opt-out in between cannot miss the record.
+			err = cmp.Or(c.update(ctx, f.Site, eraseUnlessOptedOut), err)
+		}
+		if errors.Is(err, ErrOptedOut) {
+			optedOut = append(optedOut, f.Site)
+		} else if err != nil {
+			return optedOut, err
+		}
+	}
+	return optedOut, nil
+}
+
+// createNew stores in one call, if the store can, the findings whose sites it lacks.
+func (c *Catalog) createNew(ctx context.Context, findings []Finding, now time.Time) (created map[string]bool, _ error) {
+	store, ok := c.store.(BatchStore)
+	if !ok {
+		return nil, nil
+	}
+	recs, created := make([]Record, len(findings)), make(map[string]bool, len(findings))
+	for i, f := range findings {
+		recs[i] = newRecord(f.Site)
+		c.enter(&recs[i], f, now)
+		recs[i].Version, created[f.Site] = newVersion(), true
+	}
+	existing, err := store.Create(ctx, recs)
+	for _, f := range findings {
+		c.pictures.forget(f.Site)
+	}
+	for _, site := range existing {
+		delete(created, site)
+	}
+	return created, err
+}
+
+func (c *Catalog) checkParentsOnce(ctx context.Context, site string, verdicts map[string]error) error {
+	for _, key := range parents(site) {
+		if _, asked := verdicts[key]; !asked {
+			verdicts[key] = c.checkKeys(ctx, key)
+		}
+		if verdicts[key] != nil {
+			return verdicts[key]
+		}
+	}
+	return nil
+}
+
+// enter is the edit that a finding makes.
+func (c *Catalog) enter(rec *Record, f Finding, now time.Time) action {
+	switch {
+	case rec.State == Pinned:
+		return leave
+	case f.Icon != nil || rec.CheckedAt.IsZero() && rec.Icon == nil:
+		// Submitting over and over must not buy a site a long record of successes.
+		if rec.Icon != nil && !rec.due(now) {
+			rec.History.Successes--
+		}
+		c.cfg.Schedule.apply(rec, f.Icon, f.Err, now)
+	case rec.State == Added:
+		return leave
+	}
+	rec.State = Added
+	return save
+}
