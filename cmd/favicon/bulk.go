@@ -37,7 +37,7 @@ func newBulkCommand() *cobra.Command {
 		Long: `Find the icon of each site in FILE, or - for standard input, and print a line of JSON for each.
 The list has a domain, host or URL on each line, or is a table with a column of them.
 
-After Ctrl-C or a crash, the same command goes on where it stopped.
+It stops if our own network or proxy fails. After that, Ctrl-C or a crash, the same command goes on where it stopped.
 
 Exit status: 0 if the list was gone through, 1 if the run stopped early, 2 if the list cannot be used.`,
 		Example: "  favicon bulk sites.csv --out icons > results.jsonl\n  favicon survey alphabet --length 2 | favicon bulk - --db favicon.db",
@@ -76,7 +76,7 @@ func (f *bulkFlags) run(cmd *cobra.Command, args []string) error {
 	job := bulk.Job{
 		List: in, ListName: in.name, ListPath: in.path, Options: opts,
 		Client: client, Workers: f.workers, Out: f.out,
-		Variant: f.policy.proxy + " " + absoluteDB(f.db), Restart: f.restart,
+		Database: absoluteDB(f.db), Proxy: f.policy.proxy, Restart: f.restart,
 		Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), Encode: encodeBulkResult, Warn: printError,
 	}
 	if f.out != "" && cmd.Flags().Changed("size") {

@@ -16,7 +16,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
@@ -286,14 +288,9 @@ func TestBulkRefuses(t *testing.T) {
 
 func TestBulkSchedules(t *testing.T) {
 	for flag, days := range map[string]float64{"--strict": 7, "--strict=false": 30} {
-		const many = 450
-		sites := "a"
-		for i := range many {
-			sites += fmt.Sprintf(" none?%d", i)
-		}
-		w := newBulkWeb(t, sites)
+		w := newBulkWeb(t, "a none")
 		name := filepath.Join(w.dir, "icons.db")
-		w.bulk(io.Discard, false, w.list, "--db", name, "--workers=8", flag)
+		w.bulk(io.Discard, false, w.list, "--db", name, flag)
 		db, err := service.Open(t.Context(), name)
 		if err != nil {
 			t.Fatal(err)
@@ -303,10 +300,57 @@ func TestBulkSchedules(t *testing.T) {
 		if got := record.NextCheck.Sub(record.CheckedAt).Hours() / 24; got > days || got < 0.9*days {
 			t.Errorf("%s: the next check is in %.1f days, %v", flag, got, err)
 		}
-		added, _ := db.Store.Due(t.Context(), catalog.QueueAdded, record.NextCheck, many)
-		backfill, _ := db.Store.Due(t.Context(), catalog.QueueBackfill, record.NextCheck, many)
-		if len(added) > 100 || len(added)+len(backfill) != many {
-			t.Errorf("%s: of %d failures, %d wait among new sites and %d as a backfill", flag, many, len(added), len(backfill))
+		if record, err = db.Store.Get(t.Context(), w.url+"none"); time.Until(record.NextCheck) < 24*time.Hour {
+			t.Errorf("%s: a site with no icon is due again at %v, %v", flag, record.NextCheck, err)
 		}
+	}
+}
+
+// The names of the journals are those that the first release gave them.
+func TestBulkGoesOnWithTheFirstReleasesRun(t *testing.T) {
+	for journal, flag := range map[string]string{
+		"6946a340f4ec827f47e313cc1b10f379": "--restart=false",
+		"3f6a3d29d0457afce082a766d8decc33": "--proxy=http://pat:secret@127.0.0.1:1",
+	} {
+		w := newBulkWeb(t, "a")
+		list, wantVisits, wantResults := "ftp://x\n"+w.url+"a\n", "", "a=found ftp://x=invalid"
+		if !strings.Contains(flag, "proxy") {
+			list, wantVisits, wantResults = list+w.url+"b", "b", "a=found b=found ftp://x=invalid"
+		}
+		records := strings.ReplaceAll(`{"site":"WEB/a","outcome":"found","url":"WEB/i.ico","source":"link","format":"image/x-icon","width":32,"height":32,"bytes":4286}
+{"site":"WEB/b","outcome":"unreachable","error":"WEB/b: unreachable: WEB/robots.txt: cannot connect"}
+`, "WEB/", w.url)
+		cache, err := os.UserCacheDir()
+		dir := filepath.Join(cache, "favicon", "bulk", journal)
+		if err := errors.Join(err, os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "journal-v1"), []byte(records), 0o600),
+			os.WriteFile(w.list, []byte(list), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		var stdout strings.Builder
+		visits, stderr := w.bulk(&stdout, false, "-", flag)
+		if got, _ := w.results(stdout.String()); got != wantResults || visits != wantVisits || !strings.Contains(stderr, "1 site done before") {
+			t.Errorf("%s: visited %q and gave %q: %s", flag, visits, got, stderr)
+		}
+	}
+}
+
+func TestBulkStopsForItsProxy(t *testing.T) {
+	isolateCache(t)
+	var asked atomic.Int64
+	proxy := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) {
+		asked.Add(1)
+		out.WriteHeader(http.StatusProxyAuthRequired)
+	}))
+	defer proxy.Close()
+	var list strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&list, "site-%d.example\n", i)
+	}
+	for _, cause := range []string{"407 Proxy Authentication Required", "proxyconnect"} {
+		status, stdout, stderr := runWithInput(t, list.String(), "bulk", "-", "--proxy", "http://pat:secret@"+proxy.Listener.Addr().String())
+		if status != exitFailed || stdout != "" || !strings.Contains(stderr, cause) || strings.Contains(stderr, "secret") || asked.Load() > 2000 {
+			t.Errorf("status %d after %d requests: %.200s%s", status, asked.Load(), stdout, stderr)
+		}
+		proxy.Close()
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -32,16 +33,15 @@ type Job struct {
 
 	Client  *http.Client
 	Workers int
-	Catalog *catalog.Catalog // if set, it makes the lookups and keeps the sites
+	Catalog *catalog.Catalog // if set, it keeps the sites, and its opt-outs are obeyed
 	Out     string           // if set, the directory for icons
 	PNGSize int              // 0 to save icons as served
 
-	// Variant names what else decides a result, such as the database. Only a run with the same one is resumed.
-	Variant string
-	Restart bool
+	Database, Proxy string // as the user named them, to find the run to go on with
+	Restart         bool
 
 	Stdout, Stderr io.Writer
-	// Encode returns a result's outcome, and its line of output: a JSON object with "site", "outcome" and "file".
+	// Encode returns a result's outcome, and its line of output: a JSON object with "site", "outcome", "file", "url" and "bytes".
 	Encode func(Result) (outcome string, line []byte)
 	// Warn words a notice for standard error.
 	Warn func(io.Writer, error)
@@ -59,9 +59,8 @@ type Result struct {
 // A run takes each site of a list through the journal, a lookup and the report.
 type run struct {
 	Job
-	report  *report
-	icons   *icondir.Writer // nil without Out
-	retries retries
+	report *report
+	icons  *icondir.Writer // nil without Out
 
 	home      *os.Root // of the journal
 	temporary bool     // no later run will find home
@@ -76,7 +75,7 @@ func (j Job) Run(ctx context.Context) error {
 			return InputError{fmt.Errorf("--out: %w", err)}
 		}
 	}
-	r := &run{Job: j, report: newReport(j.Stdout, j.Stderr), retries: retries{catalog: j.Catalog}}
+	r := &run{Job: j, report: newReport(j.Stdout, j.Stderr)}
 	r.report.showProgress(j.countEntries)
 	titled := false
 	r.Options.OnTitle = func(notice error) {
@@ -114,52 +113,85 @@ func (j Job) countEntries() (n int) {
 
 func (r *run) warn(err error) { r.Warn(r.report, err) }
 
+// takeAll runs three stages side by side: reading the list, looking its sites up, and keeping the results.
 func (r *run) takeAll(ctx context.Context) (stopped, unreadable error) {
-	lookups, lookupCtx := errgroup.WithContext(ctx)
-	lookups.SetLimit(r.Workers)
-	defer context.AfterFunc(lookupCtx, func() { _ = r.List.Close() })() // an idle pipe must not hold up a failure
-	for entry, err := range sitelist.Read(r.List, r.Options) {
-		if lookupCtx.Err() != nil {
-			break
+	stages, stageCtx := errgroup.WithContext(ctx)
+	defer context.AfterFunc(stageCtx, func() { _ = r.List.Close() })() // an idle pipe must not hold up a failure
+	list, batches, keeperGone := make(chan listed, batchSize), make(chan []*visit, 2), make(chan struct{})
+	stages.Go(func() error {
+		for entry, err := range sitelist.Read(r.List, r.Options) {
+			if stageCtx.Err() != nil {
+				return nil
+			}
+			if err != nil {
+				unreadable = InputError{fmt.Errorf("%s: %w", r.ListName, err)}
+				break
+			}
+			next, err := r.take(stageCtx, entry)
+			if err != nil {
+				return err
+			}
+			if next != (listed{}) {
+				select {
+				case list <- next:
+				case <-stageCtx.Done():
+				}
+			}
 		}
-		if err != nil {
-			unreadable = InputError{fmt.Errorf("%s: %w", r.ListName, err)}
-			break
-		}
-		if stopped = r.take(lookupCtx, lookups, entry); stopped != nil {
-			break
-		}
-	}
-	if stopped = cmp.Or(lookups.Wait(), stopped, r.retries.flush(ctx)); ctx.Err() != nil {
+		close(list)
+		return nil
+	})
+	stages.Go(func() error {
+		defer close(batches)
+		return r.dispatch(stageCtx, list, func(batch []*visit) {
+			select {
+			case batches <- batch:
+			case <-keeperGone:
+			}
+		})
+	})
+	stages.Go(func() error {
+		defer close(keeperGone)
+		return r.keepAll(stageCtx, batches)
+	})
+	if stopped = stages.Wait(); ctx.Err() != nil {
 		stopped = errors.New("interrupted")
 	}
 	return stopped, unreadable
 }
 
-// take answers an entry from the journal, or starts its lookup.
-func (r *run) take(ctx context.Context, lookups *errgroup.Group, entry sitelist.Entry) error {
+// take answers an entry from the journal if it can, and returns what the lookups need to know of it.
+func (r *run) take(ctx context.Context, entry sitelist.Entry) (listed, error) {
 	if r.journal == nil {
 		if err := r.openJournal(entry.Site); err != nil {
-			return err
+			return listed{}, err
 		}
 	}
 	if entry.Err != nil {
 		r.warn(fmt.Errorf("%s: %w", r.ListName, entry.Problem()))
 		outcome, line := r.Encode(Result{Site: entry.Site, Err: entry.Problem(), BadLine: entry.Line})
-		return r.printUnlessPrinted(outcome, line, false)
+		return listed{}, r.print(outcome, line, false)
 	}
 	first, line, err := r.journal.Claim(entry.Site)
 	if err != nil {
-		return err
+		return listed{}, err
 	}
 	if !first {
 		r.report.countRepeat()
-		return nil
+		return listed{}, nil
 	}
-	var saved struct{ Outcome, File string }
-	if line != nil && json.Unmarshal(line, &saved) == nil && r.stillHolds(ctx, entry.Site, saved.File) {
-		return r.printUnlessPrinted(saved.Outcome, line, true)
+	var saved struct {
+		Outcome, File, URL string
+		Bytes              int
 	}
-	lookups.Go(func() error { return r.finish(ctx, entry.Site) })
-	return nil
+	if line == nil || json.Unmarshal(line, &saved) != nil || !r.stillHolds(ctx, entry.Site, saved.File) {
+		return listed{site: entry.Site}, nil
+	}
+	var next listed
+	if strings.HasPrefix(saved.URL, "https:") {
+		next.found = &canary{site: entry.Site}
+	} else if saved.URL != "" {
+		next.found = &canary{entry.Site, saved.URL, saved.Bytes}
+	}
+	return next, r.print(saved.Outcome, line, true)
 }

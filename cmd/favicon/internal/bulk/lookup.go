@@ -3,55 +3,74 @@ package bulk
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
+	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
-	"github.com/favicon/favicon/cmd/favicon/internal/icondir"
+	"github.com/favicon/favicon/internal/hook"
 )
 
-// finish looks a site up. The icon is stored before the journal says so, and the journal before the output.
-func (r *run) finish(ctx context.Context, site string) error {
-	result, err := r.lookUp(ctx, site)
-	if result.Icon == nil && ctx.Err() != nil {
-		return nil // cut short, which says nothing of the site
-	}
-	if err == nil && result.Icon != nil && r.icons != nil {
-		result.File, err = r.save(site, result.Icon)
-	}
-	if err != nil {
-		return err
-	}
-	outcome, line := r.Encode(result)
-	if err := r.journal.Record(line); err != nil {
-		return err
-	}
-	return r.report.add(outcome, line, false)
+// A visit is a site's latest lookup, on its way to becoming its result.
+type visit struct {
+	Result
+	report         hook.Report
+	started, ended time.Time
+	proof          bool   // that our network is good
+	png            []byte // the icon at Job.PNGSize
+
+	repeated bool      // it was made again, as the first may have met an outage
+	refusals int       // how often it has been put off for a 429
+	putOffAt time.Time // when it first came due after one
 }
 
-// lookUp puts a site's failure in its result. Its error is ours, and stops the run.
-func (r *run) lookUp(ctx context.Context, site string) (Result, error) {
-	result := Result{Site: site}
-	if r.Catalog == nil {
-		result.Icon, result.Err = favicon.Discover(ctx, site, favicon.WithPolicy(r.Options.Policy), favicon.WithClient(r.Client))
-	} else {
-		result.Icon, _, result.Err = r.Catalog.Submit(ctx, site)
+// asked reports whether the lookup was allowed to start.
+func (v *visit) asked() bool {
+	return v.Err == nil || errors.Is(v.Err, favicon.ErrNotFound) || errors.Is(v.Err, favicon.ErrUnreachable)
+}
+
+// lookUp puts a site's failure in v. Its error is ours, and stops the run.
+func (r *run) lookUp(ctx context.Context, v *visit) (err error) {
+	var hooks hook.Hooks
+	var storeErr error
+	v.Result, v.png, v.started = Result{Site: v.Site}, nil, time.Now()
+	if r.Catalog != nil {
+		var gate func(*url.URL) error
+		gate, v.Err = r.Catalog.Gate(ctx, v.Site)
+		hooks.Veto = func(u *url.URL) error {
+			err := gate(u)
+			if err != nil && !errors.Is(err, catalog.ErrOptedOut) {
+				storeErr = err
+			}
+			return err
+		}
 	}
-	switch err := result.Err; {
-	case isOutOfFiles(err):
-		return result, errors.New("too many open files: lower --workers, or raise the limit with ulimit -n")
-	case errors.Is(err, favicon.ErrNotFound), errors.Is(err, favicon.ErrUnreachable):
-		return result, r.retries.add(ctx, site)
-	case errors.Is(err, favicon.ErrInvalidSite), errors.Is(err, catalog.ErrOptedOut):
-		return result, nil
+	if v.Err == nil {
+		v.Icon, v.Err = favicon.Discover(ctx, v.Site, r.options(&hooks)...)
 	}
-	return result, result.Err
+	v.report, v.ended = hooks.Report, time.Now()
+	v.proof = isProof(v.report.FirstAnswer, r.Options.Policy.ViaProxy)
+	switch {
+	case ctx.Err() != nil: // cut short, which says nothing of the site
+		return ctx.Err()
+	case storeErr != nil:
+		return storeErr
+	case isOutOfFiles(v.Err), isOutOfFiles(v.report.Temporary):
+		return errors.New("too many open files: lower --workers, or raise the limit with ulimit -n")
+	case !v.asked() && !errors.Is(v.Err, favicon.ErrInvalidSite) && !errors.Is(v.Err, catalog.ErrOptedOut):
+		return v.Err
+	case v.Icon != nil && r.PNGSize != 0 && v.Icon.Format != favicon.FormatSVG:
+		v.png, err = v.Icon.PNG(r.PNGSize)
+	}
+	return err
+}
+
+func (r *run) options(hooks *hook.Hooks) []favicon.Option {
+	return []favicon.Option{favicon.WithPolicy(r.Options.Policy), favicon.WithClient(r.Client), hook.Option[favicon.Option](hooks)}
 }
 
 // isOutOfFiles tells our own lack of sockets from a site that is down.
@@ -62,60 +81,10 @@ func isOutOfFiles(err error) bool {
 	})
 }
 
-func (r *run) save(site string, icon *favicon.Icon) (name string, err error) {
-	data, format := icon.Data, icon.Format
-	if r.PNGSize != 0 && format != favicon.FormatSVG {
-		if data, err = icon.PNG(r.PNGSize); err != nil {
-			return "", err
-		}
-		format = favicon.FormatPNG
+// hostOf returns the host and port in a site's name.
+func hostOf(site string) string {
+	if _, rest, ok := strings.Cut(site, "://"); ok {
+		site, _, _ = strings.Cut(rest, "/")
 	}
-	name = icondir.Name(site, format)
-	if err := r.icons.Write(name, data); err != nil {
-		return "", fmt.Errorf("cannot write %s in %s: %w", name, r.Out, err)
-	}
-	return name, nil
-}
-
-const (
-	retryBatch = 200 // enough for Catalog.Add to take it for a backfill
-	flushLimit = 10 * time.Second
-)
-
-// retries hands the sites that gave no icon to a catalog, to try again. In batches they wait in its backfill
-// queue, and do not hold up the sites that others add. Those that a crash loses are looked up by the next run.
-type retries struct {
-	catalog *catalog.Catalog // may be nil
-
-	mu    sync.Mutex
-	sites []string
-}
-
-func (r *retries) add(ctx context.Context, site string) error {
-	if r.catalog == nil {
-		return nil
-	}
-	r.mu.Lock()
-	r.sites = append(r.sites, site)
-	full := len(r.sites) >= retryBatch
-	r.mu.Unlock()
-	if full {
-		return r.flush(ctx)
-	}
-	return nil
-}
-
-// flush outlasts ctx by a little, so that Ctrl-C loses nothing.
-func (r *retries) flush(ctx context.Context) error {
-	r.mu.Lock()
-	sites := r.sites
-	r.sites = nil
-	r.mu.Unlock()
-	if sites == nil {
-		return nil
-	}
-	writeCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(flushLimit, cancel) })()
-	return r.catalog.Add(writeCtx, sites...)
+	return site
 }

@@ -40,21 +40,23 @@ func newReport(stdout, stderr io.Writer) *report {
 	}
 }
 
-// add counts a result, and prints its line if there is one.
-func (r *report) add(outcome string, line []byte, saved bool) error {
+// add counts results, and prints their lines if there are any.
+func (r *report) add(lines []byte, saved bool, outcomes ...string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.outcomes[outcome]++
-	if r.done++; saved {
-		r.saved++
+	for _, outcome := range outcomes {
+		r.outcomes[outcome]++
 	}
-	if line == nil {
+	if r.done += len(outcomes); saved {
+		r.saved += len(outcomes)
+	}
+	if lines == nil {
 		return nil
 	}
 	if r.sharesScreen {
 		defer r.showBar(r.hideBar())
 	}
-	_, err := r.stdout.Write(line)
+	_, err := r.stdout.Write(lines)
 	return err
 }
 

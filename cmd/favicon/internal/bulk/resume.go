@@ -24,7 +24,10 @@ func (r *run) openJournal(firstEntry string) (err error) {
 	if r.home, err = r.openJournalHome(); err != nil {
 		return err
 	}
-	job := fmt.Sprintf("%#v %d %q %q", r.Options.Policy, r.PNGSize, r.Variant, cmp.Or(r.ListPath, "-"+firstEntry))
+	job := r.jobName("", firstEntry)
+	if former := r.jobName(r.Proxy, firstEntry); journal.Exists(r.home, former) {
+		job = former
+	}
 	r.journal, err = journal.Open(r.home, job)
 	if err == nil && r.Restart {
 		if err = r.journal.Finish(); err == nil {
@@ -39,12 +42,22 @@ func (r *run) openJournal(firstEntry string) (err error) {
 		r.icons = &icondir.Writer{Dir: r.Out}
 		r.icons.Scratch, err = r.journal.Scratch()
 	}
-	if err != nil || r.journal.Saved == 0 {
+	if err != nil || !r.journal.Resumed {
 		return err
 	}
 	r.warn(fmt.Errorf("resuming an unfinished run: %s done before will not be looked up again (--restart starts from the top)",
 		english.Plural(r.journal.Saved, "site", "")))
 	return r.noteOutput()
+}
+
+// jobName spells out what decides a result. Journals on disk are found by it, so a new setting may only add to it when
+// it is set. The proxy is in the names of the first release alone: a run goes on when its password has been mended.
+func (r *run) jobName(proxy, firstEntry string) string {
+	p := r.Options.Policy
+	return fmt.Sprintf("favicon.Policy{Agent:%q, UserAgent:%q, Robots:%d, Scope:%d, Sources:%#v, SameDomain:%t, Formats:%#v, "+
+		"MaxBytes:%d, Size:%d, Timeout:%d, AllowPrivate:%t, ViaProxy:%t} %d %q %q",
+		p.Agent, p.UserAgent, p.Robots, p.Scope, p.Sources, p.SameDomain, p.Formats, p.MaxBytes, p.Size, p.Timeout, p.AllowPrivate, p.ViaProxy,
+		r.PNGSize, proxy+" "+r.Database, cmp.Or(r.ListPath, "-"+firstEntry))
 }
 
 func (r *run) warnNoResume(cause error) {
@@ -92,17 +105,23 @@ func (r *run) stillHolds(ctx context.Context, site, file string) bool {
 	return r.icons == nil || file == "" || r.icons.Has(file)
 }
 
-func (r *run) printUnlessPrinted(outcome string, line []byte, saved bool) error {
-	if r.appending {
-		printed, err := r.journal.Printed(line)
-		if err != nil {
-			return err
-		}
-		if printed {
-			line = nil
-		}
+// unlessPrinted returns nil for a line that standard output holds already.
+func (r *run) unlessPrinted(line []byte) ([]byte, error) {
+	if !r.appending {
+		return line, nil
 	}
-	return r.report.add(outcome, line, saved)
+	if printed, err := r.journal.Printed(line); printed || err != nil {
+		return nil, err
+	}
+	return line, nil
+}
+
+func (r *run) print(outcome string, line []byte, saved bool) error {
+	line, err := r.unlessPrinted(line)
+	if err != nil {
+		return err
+	}
+	return r.report.add(line, saved, outcome)
 }
 
 // noteOutput lets a rerun with >> leave out the lines that its file has. Wherever they cannot be seen, as after >

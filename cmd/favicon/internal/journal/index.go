@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"os"
+	"sync"
 )
 
 // A slot is a 128-bit hash, long enough that no two keys share one, and a value.
@@ -29,6 +30,7 @@ func (b *bucket) add(slot []byte) {
 // An index maps strings to numbers in a scratch file, so that its memory does not grow. A key costs one read and
 // one write, and about 50 bytes of disk. An embedded database would cost a good part of a quick lookup.
 type index struct {
+	mu      sync.Mutex
 	file    *os.File
 	seeds   [2]maphash.Seed
 	buckets uint64 // a power of two
@@ -42,6 +44,8 @@ func newIndex(file *os.File) (*index, error) {
 
 // swap stores value under key, and returns the value that it had, or 0.
 func (x *index) swap(key string, value int64) (old int64, err error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
 	var slot [slotBytes]byte
 	hash := maphash.String(x.seeds[0], key)
 	binary.LittleEndian.PutUint64(slot[0:], hash)

@@ -30,10 +30,10 @@ const (
 // ErrBusy means that another process has the journal open.
 var ErrBusy = errors.New("another run of the same list is under way")
 
-// A Journal is the record of one job. Record may run beside the other methods; they may not run beside each other.
+// A Journal is the record of one job. Record and Printed may run beside the other methods; they may not run beside each other.
 type Journal struct {
-	// Saved is how many results earlier runs left.
-	Saved int
+	Resumed bool // an earlier run left something
+	Saved   int  // how many of its results stand
 
 	home    *os.Root
 	name    string
@@ -45,13 +45,23 @@ type Journal struct {
 
 // Open opens or starts the journal of job in home, which holds nothing but journals.
 func Open(home *os.Root, job string) (*Journal, error) {
-	sum := sha256.Sum256([]byte(job))
-	j := &Journal{home: home, name: fmt.Sprintf("%x", sum[:16]), reader: bufio.NewReader(nil)}
+	j := &Journal{home: home, name: dirOf(job), reader: bufio.NewReader(nil)}
 	sweep(home)
 	if err := j.open(); err != nil {
 		return nil, errors.Join(err, j.Close())
 	}
 	return j, nil
+}
+
+// Exists reports whether home holds a journal of job.
+func Exists(home *os.Root, job string) bool {
+	_, err := home.Stat(dirOf(job))
+	return err == nil
+}
+
+func dirOf(job string) string {
+	sum := sha256.Sum256([]byte(job))
+	return fmt.Sprintf("%x", sum[:16])
 }
 
 func sweep(home *os.Root) {
@@ -85,11 +95,11 @@ func (j *Journal) open() (err error) {
 	return j.load()
 }
 
-// load indexes the records, and passes over any that a crash tore.
+// load indexes the records, and passes over any that a crash tore. A site that was unreachable is worth another try.
 func (j *Journal) load() error {
 	torn, err := eachLine(j.records, func(line []byte, offset int64) error {
-		var record struct{ Site string }
-		if json.Unmarshal(line, &record) != nil || record.Site == "" {
+		var record struct{ Site, Outcome string }
+		if j.Resumed = true; json.Unmarshal(line, &record) != nil || record.Site == "" || record.Outcome == "unreachable" {
 			return nil
 		}
 		old, err := j.index.swap(record.Site, offset+1)
@@ -132,9 +142,9 @@ func (j *Journal) Claim(site string) (first bool, record []byte, err error) {
 	return true, record, err
 }
 
-// Record saves a result: a line that holds a JSON object with a "site".
-func (j *Journal) Record(line []byte) error {
-	_, err := j.records.Write(line)
+// Record saves results: lines that each hold a JSON object with a "site".
+func (j *Journal) Record(lines []byte) error {
+	_, err := j.records.Write(lines)
 	return err
 }
 
