@@ -162,6 +162,7 @@ func TestBulkAfterChanges(t *testing.T) {
 	for _, test := range []struct{ list, flag, visits, results string }{
 		{"c b stop", "--workers=1", "c stop", "b=found c=found stop=found"},
 		{"a b", "--same-domain", "a b", "a=found b=found"},
+		{"a b", "--widen", "a b", "a=found b=found"},
 		{"a b", "--restart", "a b", "a=found b=found"},
 	} {
 		w := newBulkWeb(t, "a b stop")

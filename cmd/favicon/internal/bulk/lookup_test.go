@@ -6,9 +6,12 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"reflect"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/favicon/favicon"
 )
 
 func TestLackOfSocketsIsNoResult(t *testing.T) {
@@ -24,6 +27,26 @@ func TestLackOfSocketsIsNoResult(t *testing.T) {
 		}.Run(t.Context())
 		if err == nil || !strings.Contains(err.Error(), "lower --workers") || stdout.Len() > 0 {
 			t.Errorf("%v: printed %q, and ended with %v", failure, &stdout, err)
+		}
+	}
+}
+
+func TestJobNameHasEachFieldOfThePolicy(t *testing.T) {
+	plain := new(run).jobName("", "a.com")
+	for field := range reflect.TypeFor[favicon.Policy]().Fields() {
+		var r run
+		switch value := reflect.ValueOf(&r.Options.Policy).Elem().FieldByIndex(field.Index); value.Kind() {
+		case reflect.Bool:
+			value.SetBool(true)
+		case reflect.String:
+			value.SetString("x")
+		case reflect.Slice:
+			value.Set(reflect.MakeSlice(field.Type, 1, 1))
+		default:
+			value.SetInt(1)
+		}
+		if r.jobName("", "a.com") == plain {
+			t.Errorf("a run would be resumed under another %s", field.Name)
 		}
 	}
 }

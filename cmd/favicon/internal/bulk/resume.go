@@ -54,10 +54,14 @@ func (r *run) openJournal(firstEntry string) (err error) {
 // it is set. The proxy is in the names of the first release alone: a run goes on when its password has been mended.
 func (r *run) jobName(proxy, firstEntry string) string {
 	p := r.Options.Policy
-	return fmt.Sprintf("favicon.Policy{Agent:%q, UserAgent:%q, Robots:%d, Scope:%d, Sources:%#v, SameDomain:%t, Formats:%#v, "+
+	name := fmt.Sprintf("favicon.Policy{Agent:%q, UserAgent:%q, Robots:%d, Scope:%d, Sources:%#v, SameDomain:%t, Formats:%#v, "+
 		"MaxBytes:%d, Size:%d, Timeout:%d, AllowPrivate:%t, ViaProxy:%t} %d %q %q",
 		p.Agent, p.UserAgent, p.Robots, p.Scope, p.Sources, p.SameDomain, p.Formats, p.MaxBytes, p.Size, p.Timeout, p.AllowPrivate, p.ViaProxy,
 		r.PNGSize, proxy+" "+r.Database, cmp.Or(r.ListPath, "-"+firstEntry))
+	if p.Fallback {
+		name += " Fallback"
+	}
+	return name
 }
 
 func (r *run) warnNoResume(cause error) {
