@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/internal/imaging"
@@ -91,48 +92,71 @@ func (c *Catalog) addSites(ctx context.Context, sites []string, queue Queue) err
 // Submit looks ref up at once, and returns each step of the lookup whatever
 // its outcome. An icon that it finds is stored as if Add had brought the site,
 // unless one is pinned. A failure changes nothing. A site that has opted out
-// is not visited: the error matches ErrOptedOut.
+// is not visited: the error matches ErrOptedOut. While our own network
+// is down, a held icon is not replaced: the error matches ErrPaused.
 func (c *Catalog) Submit(ctx context.Context, ref string) (*favicon.Icon, []favicon.Step, error) {
 	site, err := c.siteOf(ref)
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := c.checkKeys(ctx, append(parents(site), site)...); err != nil {
+	held, err := c.record(ctx, site)
+	if held.State == OptedOut {
+		return nil, nil, fmt.Errorf("%w: %s", ErrOptedOut, site)
+	}
+	if err != nil && !errors.Is(err, ErrNoRecord) {
 		return nil, nil, err
 	}
+	held.Site = site
 	var steps []favicon.Step
-	icon, check, err := c.lookup(ctx, site, Submitter, favicon.WithTrace(func(s favicon.Step) { steps = append(steps, s) }))
+	start := time.Now()
+	f, err := c.lookup(ctx, held, Submitter, favicon.WithTrace(func(s favicon.Step) { steps = append(steps, s) }))
 	if err != nil {
 		return nil, steps, err
 	}
-	c.report(check)
-	if check.Err != nil {
-		return nil, steps, check.Err
+	c.report(Check{Site: site, Reason: Submitter, Duration: time.Since(start), Err: f.err})
+	if f.err != nil {
+		return nil, steps, f.err
+	}
+	// A gateway of ours may be the one that answers over plain http.
+	if held.confirmed() && held.State != Pinned && !f.unchanged && !f.secure && c.prove(ctx, site, time.Now()) == offline {
+		return nil, steps, ErrPaused
+	}
+	ruled := showProvisionally
+	if held.confirmed() && f.unchanged || f.secure && f.opinion == OpinionIcon {
+		ruled = stands
 	}
 	now := clock()
-	err = c.updateUnlessOptedOut(ctx, site, func(rec *Record) action {
-		if rec.State == Pinned {
-			return leave
-		}
-		// Submitting over and over must not buy a site a long record of successes.
-		if rec.Icon != nil && !rec.due(now) {
-			rec.History.Successes--
-		}
-		rec.State = Added
-		c.cfg.Schedule.apply(rec, icon, nil, now)
-		return save
-	})
+	err = c.updateUnlessOptedOut(ctx, site, func(rec *Record) action { return c.addFinding(rec, f, ruled, now) })
 	if err != nil {
 		return nil, steps, err
 	}
-	return icon, steps, nil
+	return f.icon, steps, nil
 }
 
-// Pin shows image as the icon of ref, and stops checking the site until Forget.
+// addFinding is the edit for a lookup that was made outside the schedule.
+func (c *Catalog) addFinding(rec *Record, f finding, ruled ruling, now time.Time) action {
+	switch {
+	case rec.State == Pinned:
+		return leave
+	case f.icon != nil || rec.CheckedAt.IsZero() && rec.Icon == nil:
+		// Submitting over and over must not buy a site a long record of successes.
+		if rec.confirmed() && !rec.due(now) {
+			rec.History.Successes--
+		}
+		c.cfg.Schedule.enter(rec, f, ruled, now)
+	case rec.State == Added:
+		return leave
+	}
+	rec.State = Added
+	return save
+}
+
+// Pin shows image as the icon of ref, and stops checking the site until Unpin.
 // The image is a file of at most 1 MiB, in any raster format or, if the Policy
 // accepts it, SVG. For a site that has opted out the error matches ErrOptedOut.
+// Like OptOut, it refuses a part of a site.
 func (c *Catalog) Pin(ctx context.Context, ref string, image []byte) error {
-	site, err := c.siteOf(ref)
+	site, err := c.wholeSite(ref)
 	if err != nil {
 		return err
 	}

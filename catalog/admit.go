@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -23,15 +24,15 @@ func (c *Catalog) startAdmitting() {
 	t := &c.tracker
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.stop == nil && t.candidates.waiting() {
+	if t.stop == nil && t.backlog.waiting() {
 		var ctx context.Context
 		ctx, t.stop = context.WithCancel(context.Background())
 		t.lastProgress = time.Now()
-		time.AfterFunc(0, func() { c.admit(ctx) })
+		time.AfterFunc(0, func() { c.admitRound(ctx) })
 	}
 }
 
-// stopAdmitting ends any call of the store that Track has caused. The candidates stay.
+// stopAdmitting ends any call of the store that Track has caused. The backlog stays.
 func (c *Catalog) stopAdmitting() {
 	t := &c.tracker
 	t.mu.Lock()
@@ -42,9 +43,9 @@ func (c *Catalog) stopAdmitting() {
 	}
 }
 
-// admit moves candidates to the store for one round, and schedules the next if
-// any are left. It runs on a timer, so that a Catalog needs no Close.
-func (c *Catalog) admit(ctx context.Context) {
+// admitRound moves some of the backlog to the store, and schedules the next round if
+// any is left. It runs on a timer, so that a Catalog needs no Close.
+func (c *Catalog) admitRound(ctx context.Context) {
 	if ctx.Err() != nil {
 		return
 	}
@@ -66,9 +67,8 @@ func (c *Catalog) admit(ctx context.Context) {
 	if handled > 0 {
 		t.lastProgress = time.Now()
 	}
-	t.refusing = t.refusing && t.candidates.waiting()
-	if t.candidates.waiting() && time.Since(t.lastProgress) < admitGiveUp {
-		time.AfterFunc(wait, func() { c.admit(ctx) })
+	if t.backlog.waiting() && time.Since(t.lastProgress) < admitGiveUp {
+		time.AfterFunc(wait, func() { c.admitRound(ctx) })
 	} else {
 		t.stop()
 		t.stop = nil
@@ -78,49 +78,82 @@ func (c *Catalog) admit(ctx context.Context) {
 func (c *Catalog) admitSome(ctx context.Context) (handled int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	if err := c.audit(ctx); err != nil {
-		return 0, err
-	}
 	waiting, err := c.store.Due(ctx, QueueTracked, clock(), waitingRoom)
 	if err != nil {
 		return 0, err
 	}
 	t, room := &c.tracker, waitingRoom-len(waiting)
 	for ; handled < admitBatch; handled++ {
-		site, lane := t.pop()
-		if site == "" {
+		t.mu.Lock()
+		seen, ok := t.backlog.pop()
+		t.mu.Unlock()
+		if !ok {
 			break
 		}
-		hash, refused := t.hash(site), false
-		err := c.checkParents(ctx, site)
-		if err == nil {
-			err = c.update(ctx, site, func(rec *Record) action {
-				now := clock()
-				// A site that Add brought and that still waits is wanted now.
-				if rec.Version != 0 && (rec.Queue != QueueBackfill && rec.Queue != QueueAdded || !rec.due(now)) {
-					return leave
-				}
-				if refused = room <= 0 || !t.allow(site); refused {
-					return leave
-				}
-				if rec.Version == 0 {
-					rec.State = Tracked
-				}
-				rec.Queue, rec.NextCheck = QueueTracked, now
-				room--
-				return save
-			})
+		if t.knows(seen.site) {
+			continue
 		}
-		if refused || err != nil && !errors.Is(err, ErrOptedOut) {
-			t.mu.Lock()
-			t.refusing = refused
-			t.candidates.putBack(site, lane)
-			t.mu.Unlock()
+		switch err := c.admit(ctx, seen, &room); {
+		case errors.Is(err, errDomainFull):
+			c.noteRefusal(err)
+			c.counts.refused.Add(1)
+		case errors.Is(err, errTooManyNames):
+			c.noteRefusal(err)
+			c.queue(seen)
+			return handled, nil
+		case err != nil:
+			c.queue(seen)
 			return handled, err
 		}
-		t.learn(hash)
 	}
 	return handled, nil
+}
+
+// admit stores a site if it is new and there is room, which it counts down. Of any other it notes that it was seen.
+func (c *Catalog) admit(ctx context.Context, seen sighting, room *int) error {
+	t := &c.tracker
+	hash := t.hash(seen.site)
+	var refusal error
+	var isNew bool
+	err := c.checkParents(ctx, seen.site)
+	if err == nil {
+		err = c.update(ctx, seen.site, func(rec *Record) action {
+			now := clock()
+			isNew, refusal = rec.Version == 0 || rec.due(now) && rec.gaveUp(now), nil
+			// A site that Add brought and that still waits is wanted now.
+			wanted := rec.State == Added && rec.due(now) && (rec.Queue == QueueBackfill || rec.Queue == QueueAdded)
+			switch {
+			case !isNew && !wanted && c.seenLongAgo(*rec):
+				rec.SeenAt = now
+				return save
+			case !isNew && !wanted:
+				return leave
+			case *room <= 0:
+				refusal = errTooManyNames
+				return leave
+			case isNew:
+				if refusal = t.allow(seen.site, seen.count); refusal != nil {
+					return leave
+				}
+				*rec = Record{Site: rec.Site, Domain: rec.Domain, State: Tracked, SeenAt: now}
+			}
+			rec.Queue, rec.NextCheck = QueueTracked, now
+			*room--
+			return save
+		})
+	}
+	if refusal != nil || err != nil && !errors.Is(err, ErrOptedOut) {
+		return cmp.Or(err, refusal)
+	}
+	if isNew {
+		c.counts.admitted.Add(1)
+	}
+	t.learn(hash)
+	return nil
+}
+
+func (c *Catalog) noteRefusal(why error) {
+	c.tracker.complain.Do(func() { c.log.Warn("catalog: new sites are held back or dropped", "reason", why) })
 }
 
 // learn notes that a site needs no more attention from Track.
@@ -128,21 +161,4 @@ func (t *tracker) learn(hash uint64) {
 	// Backdated at random, or all that a process learns as it starts would expire together.
 	t.tables().sites.set(hash, t.minute()-rand.Uint32N(knownMinutes/2))
 	t.tables().counts.set(hash, 0)
-}
-
-// pop takes the next candidate that needs attention, or "".
-func (t *tracker) pop() (site string, lane int) {
-	for {
-		t.mu.Lock()
-		site, lane = t.candidates.pop()
-		t.mu.Unlock()
-		if site == "" {
-			return "", 0
-		}
-		// One seen more often since has a place at a higher level.
-		count, _ := t.tables().counts.get(t.hash(site))
-		if !t.knows(site) && (lane >= len(levels)-1 || count < levels[lane+1]) {
-			return site, lane
-		}
-	}
 }

@@ -1,47 +1,40 @@
 package catalog_test
 
 import (
-	"slices"
+	"fmt"
 	"testing"
 	"time"
 
 	"github.com/favicon/favicon/catalog"
-	"github.com/favicon/favicon/favicontest"
 )
 
-func TestFloodLosesNoEarlierSite(t *testing.T) {
-	simulate(t, catalog.Config{}, func(w *world) {
-		for _, site := range slices.Concat([]string{"real.com"}, names("spam", 50_000)) {
-			w.Track(site)
-		}
-		if w.pass(time.Second); !w.stored("real.com") {
-			t.Error("it is lost")
-		}
-	})
-}
-
-func TestRepeatedSpamIsBoundedAndRealSitesAreNot(t *testing.T) {
-	simulate(t, catalog.Config{}, func(w *world) {
-		w.run(w.replica(), 8)
-		for _, site := range names("spam", 13_000) {
-			w.answer(site, favicontest.Status(404))
-			w.Track(site)
-			w.Track(site)
-		}
-		if w.pass(10 * time.Minute); w.size() > 10_130 {
-			t.Errorf("%d records", w.size())
-		}
-		// Spam still waits, and alone the slow rate would admit 180 in this time.
-		sites := names("real", 300)
-		w.serve(sites...)
-		for _, site := range sites {
-			w.Track(site)
-		}
-		w.pass(15 * time.Minute)
-		if i := slices.IndexFunc(sites, func(site string) bool { return !w.shows(site) }); i >= 0 {
-			t.Errorf("%s is waiting", sites[i])
-		}
-	})
+func TestAdmissionKeepsAShareForRepeatedNames(t *testing.T) {
+	for _, tt := range []struct {
+		form          string
+		names, stored int
+	}{{"s%d.com", 9000, 8000}, {"s%d.github.io", 600, 400}, {"s%d.s3.amazonaws.com", 600, 400}} {
+		simulate(t, catalog.Config{}, func(w *world) {
+			for i := range tt.names {
+				w.Track(fmt.Sprintf(tt.form, i))
+				if i%200 == 199 { // as a refresher would, make room
+					w.pass(200 * time.Millisecond)
+					sites, _ := w.store.Due(w.ctx, catalog.QueueTracked, time.Now(), 256)
+					for _, site := range sites {
+						w.must(w.Pin(w.ctx, site, pinnedIcon))
+					}
+				}
+			}
+			if n := int(w.Stats().Admitted); n < tt.stored || n > tt.stored+50 {
+				t.Errorf("%s: %d were admitted", tt.form, n)
+			}
+			busy := fmt.Sprintf(tt.form, -1)
+			w.Track(busy)
+			w.Track(busy)
+			if w.pass(time.Second); !w.stored(busy) {
+				t.Errorf("%s is waiting", busy)
+			}
+		})
+	}
 }
 
 func TestTrackedSitePassesSingleAdds(t *testing.T) {

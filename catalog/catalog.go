@@ -22,8 +22,8 @@ var (
 	ErrNoIcon = errors.New("catalog: no icon")
 	// ErrOptedOut means that an opt-out covers a site.
 	ErrOptedOut = errors.New("catalog: the site has opted out")
-	// ErrPaused means that a check was put off because our own network may be down.
-	ErrPaused = errors.New("catalog: paused until the network is back")
+	// ErrPaused means that a check does not count, because our own network seems to be down.
+	ErrPaused = errors.New("catalog: our own network seems to be down")
 )
 
 // Config sets up a Catalog. The zero value is the safe default.
@@ -48,7 +48,15 @@ type Config struct {
 	// OnCheck is called after each lookup, concurrently.
 	OnCheck func(Check)
 
-	// Logger gets failures of the store and pauses. The default is slog.Default.
+	// CheckContext wraps the context that all the requests of one lookup share,
+	// as a tracer does to start a span. If done is not nil, it gets the lookup's error.
+	CheckContext func(ctx context.Context, site string) (wrapped context.Context, done func(error))
+
+	// ForgetAfter is how long a site that only Track brought is kept while it is
+	// neither tracked nor viewed. The default is 400 days; if negative, for ever.
+	ForgetAfter time.Duration
+
+	// Logger gets failures of the store, outages and floods of names. The default is slog.Default.
 	Logger *slog.Logger
 }
 
@@ -92,11 +100,12 @@ func New(store Store, cfg Config) *Catalog {
 	if cfg.Alias == nil {
 		cfg.Alias = AppAlias
 	}
+	cfg.ForgetAfter = cmp.Or(cfg.ForgetAfter, defaultForgetAfter)
 	c := &Catalog{store: store, cfg: cfg, log: cmp.Or(cfg.Logger, slog.Default())}
 	c.tracker.init()
 	c.pictures.init()
 	c.wake = make(chan struct{}, 1)
-	c.network.probing = make(chan struct{}, 1)
+	c.network.asking, c.network.resting = make(chan struct{}, 1), map[string]time.Time{}
 	return c
 }
 
@@ -112,7 +121,7 @@ func (c *Catalog) Icon(ctx context.Context, ref string) (*favicon.Icon, error) {
 
 func (c *Catalog) icon(ctx context.Context, site string) (*favicon.Icon, error) {
 	rec, err := c.store.Get(ctx, site)
-	if err == nil && c.shows(rec) {
+	if c.noteView(rec); err == nil && c.shows(rec) {
 		if err = c.checkParents(ctx, site); err == nil {
 			return rec.Icon, nil
 		}

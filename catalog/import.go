@@ -30,14 +30,14 @@ func (c *Catalog) Gate(ctx context.Context, ref string) (permit func(*url.URL) e
 	if err != nil {
 		return nil, err
 	}
-	hooks, _ := c.guard(ctx, site)
-	return hooks.Veto, nil
+	guard := c.newGuard(site)
+	return func(u *url.URL) error { return guard.refuse(ctx, u) }, nil
 }
 
 // Import adds the findings' sites, each as if it had just been checked, and
 // returns those that it passed over as they have opted out. An icon stands at
-// once, unless one is pinned. A failure counts only for a site that has had no
-// check. After an error, call Import again.
+// once, unless one is pinned. A failure is kept only for a site that has had no
+// check, and one that may pass is soon tried again. After an error, call Import again.
 func (c *Catalog) Import(ctx context.Context, findings ...Finding) (optedOut []string, err error) {
 	findings = slices.Clone(findings)
 	for i, f := range findings {
@@ -120,18 +120,12 @@ func (c *Catalog) checkParentsOnce(ctx context.Context, site string, verdicts ma
 
 // enter is the edit that a finding makes.
 func (c *Catalog) enter(rec *Record, f Finding, now time.Time) action {
-	switch {
-	case rec.State == Pinned:
-		return leave
-	case f.Icon != nil || rec.CheckedAt.IsZero() && rec.Icon == nil:
-		// Submitting over and over must not buy a site a long record of successes.
-		if rec.Icon != nil && !rec.due(now) {
-			rec.History.Successes--
-		}
-		c.cfg.Schedule.apply(rec, f.Icon, f.Err, now)
-	case rec.State == Added:
-		return leave
+	found, ruled := finding{icon: f.Icon, err: f.Err}, stands
+	if f.Icon != nil {
+		source, _ := url.Parse(f.Icon.URL)
+		found.origin = ownOrigin(f.Site, source)
+	} else if errors.Is(f.Err, favicon.ErrUnreachable) {
+		ruled = noOpinion
 	}
-	rec.State = Added
-	return save
+	return c.addFinding(rec, found, ruled, now)
 }

@@ -7,40 +7,58 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
+	"time"
 
 	"github.com/favicon/favicon"
-	"github.com/favicon/favicon/internal/hook"
 )
 
 // OptOut erases what is held of ref and keeps only its name, so that it is
 // never visited or shown again, by any catalog on the store. It covers what
 // lies below: a name's subdomains, ports and pages. Under ScopePage a home page
-// stands for its host, and any other page for itself.
+// stands for its host, a URL that ends in a slash for its folder, and any other
+// for itself.
+//
+// A ref that names only a part of its site, such as a subdomain other than www
+// under ScopeDomain, is refused: the error matches favicon.ErrInvalidSite.
 func (c *Catalog) OptOut(ctx context.Context, ref string) error {
-	site, err := c.siteOf(ref)
+	site, err := c.wholeSite(ref)
 	if err != nil {
 		return err
 	}
 	key := optOutKey(site)
-	defer c.pictures.forgetBelow(key)
+	defer c.pictures.forgetBelow(bareKeyIn(favicon.ScopeHost, key))
 	err = c.update(ctx, key, func(rec *Record) action {
-		*rec = Record{Site: rec.Site, Domain: rec.Domain, State: OptedOut}
+		// It waits in a queue until all below it is erased, so the refresher finishes what this call does not.
+		*rec = Record{Site: rec.Site, Domain: rec.Domain, State: OptedOut, Queue: QueueAdded, NextCheck: clock().Add(leaseMargin)}
 		return save
 	})
 	if err == nil && key != site {
-		err = c.update(ctx, site, eraseUnlessOptedOut)
+		err = c.eraseCovered(ctx, site)
 	}
 	if err != nil {
 		return err
 	}
-	return c.eraseBelow(ctx, key)
+	return c.finishOptOut(ctx, key)
+}
+
+func (c *Catalog) finishOptOut(ctx context.Context, key string) error {
+	if err := c.eraseBelow(ctx, key); err != nil {
+		return err
+	}
+	return c.update(ctx, key, func(rec *Record) action {
+		if rec.State != OptedOut {
+			return leave
+		}
+		rec.Queue, rec.NextCheck = "", time.Time{}
+		return save
+	})
 }
 
 // Forget deletes the record of ref, which undoes Add, Pin and OptOut. Track
 // may bring the site back. An opt-out of a name above ref stays in force.
+// Like OptOut, it refuses a part of a site.
 func (c *Catalog) Forget(ctx context.Context, ref string) error {
-	site, err := c.siteOf(ref)
+	site, err := c.wholeSite(ref)
 	if err != nil {
 		return err
 	}
@@ -64,6 +82,9 @@ func optOutKey(site string) string {
 	if page, err := url.Parse(site); err == nil && page.Host != "" && page.RequestURI() == "/" {
 		return page.Host
 	}
+	if keys, whole := folders(site); whole && strings.HasSuffix(site, "/") && !strings.Contains(site, "?") {
+		return keys[len(keys)-1]
+	}
 	return site
 }
 
@@ -71,7 +92,7 @@ func optOutKey(site string) string {
 // opt-outs stay, since they must outlast a Forget of this one.
 func (c *Catalog) eraseBelow(ctx context.Context, site string) error {
 	store, ok := c.store.(DomainStore)
-	if !ok || strings.Contains(site, "/") {
+	if !ok || strings.Contains(site, "/") && !strings.HasSuffix(site, "/") {
 		return nil
 	}
 	for after := ""; ; {
@@ -87,6 +108,13 @@ func (c *Catalog) eraseBelow(ctx context.Context, site string) error {
 			}
 		}
 	}
+}
+
+// eraseCovered erases a site that an opt-out is known to cover, even if ctx has ended.
+func (c *Catalog) eraseCovered(ctx context.Context, site string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
+	defer cancel()
+	return c.update(ctx, site, eraseUnlessOptedOut)
 }
 
 func eraseUnlessOptedOut(rec *Record) action {
@@ -134,58 +162,10 @@ func (c *Catalog) updateUnlessOptedOut(ctx context.Context, site string, edit fu
 	case optedOut:
 		return fmt.Errorf("%w: %s", ErrOptedOut, site)
 	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
+	defer cancel()
 	if err = c.checkParents(ctx, site); errors.Is(err, ErrOptedOut) {
-		return errors.Join(err, c.update(ctx, site, eraseUnlessOptedOut))
+		return errors.Join(err, c.eraseCovered(ctx, site))
 	}
 	return err
-}
-
-// A sentry keeps one lookup away from the opted-out sites to which the
-// redirects and links of another may lead it.
-type sentry struct {
-	mu       sync.Mutex
-	verdicts map[string]error // by key
-	failure  error            // of the store; the lookup's result is then worthless
-}
-
-// guard returns the hooks for a lookup of site, which is known not to have opted out.
-func (c *Catalog) guard(ctx context.Context, site string) (*hook.Hooks, *sentry) {
-	s := &sentry{verdicts: map[string]error{site: nil}}
-	for _, key := range parents(site) {
-		s.verdicts[key] = nil
-	}
-	return &hook.Hooks{Veto: func(target *url.URL) error {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		for _, key := range c.keysOver(target) {
-			verdict, asked := s.verdicts[key]
-			if !asked {
-				ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-				verdict = c.checkKeys(ctx, key)
-				cancel()
-				s.verdicts[strings.Clone(key)] = verdict
-			}
-			if verdict != nil {
-				if !errors.Is(verdict, ErrOptedOut) {
-					s.failure = verdict
-				}
-				return verdict
-			}
-		}
-		return nil
-	}}, s
-}
-
-// keysOver returns the keys whose opt-out would cover target.
-func (c *Catalog) keysOver(target *url.URL) []string {
-	key := keyIn(favicon.ScopeHost, target.Scheme+"://"+target.Host)
-	if c.cfg.Policy.Scope == favicon.ScopePage {
-		if page := keyIn(favicon.ScopePage, target.String()); page != "" {
-			key = page
-		}
-	}
-	if key == "" {
-		return nil
-	}
-	return append(parents(key), key)
 }

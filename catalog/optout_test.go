@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"testing"
@@ -17,12 +18,16 @@ func TestOptOutCovers(t *testing.T) {
 		optOut        string
 		covered, free []string
 	}{
-		{favicon.ScopeDomain, "https://www.a.com/x", []string{"a.com"}, []string{"ba.com"}},
+		{favicon.ScopeDomain, "https://www.a.com/", []string{"a.com"}, []string{"ba.com"}},
 		{favicon.ScopeDomain, "github.io", []string{"github.io"}, []string{"pat.github.io"}},
 		{favicon.ScopeDomain, "10.0.0.1:8080", []string{"http://10.0.0.1:8080", "https://10.0.0.1:8080", "10.0.0.1:8080"}, []string{"http://10.0.0.1:8081"}},
 		{favicon.ScopeHost, "d.a.com", []string{"d.a.com", "x.d.a.com", "d.a.com:8443", "http://d.a.com:8080"}, []string{"a.com", "ad.a.com"}},
 		{favicon.ScopePage, "a.com", []string{"https://a.com/", "http://a.com/p?q", "https://www.a.com/p"}, []string{"https://b.com/a.com"}},
-		{favicon.ScopePage, "https://a.com/~pat/", []string{"https://a.com/~pat/"}, []string{"https://a.com/", "https://a.com/~patricia/"}},
+		{favicon.ScopePage, "https://a.com/~pat/", []string{
+			"https://a.com/~pat/", "http://a.com/~pat/", "a.com/~pat", "a.com/~pat?a", "a.com/~pat/?a", "a.com/%7Epat/b/c.html", "a.com//~pat/",
+		}, []string{"https://a.com/", "https://a.com/~patricia/", "a.com/x/~pat/", "a.com:8443/~pat/"}},
+		{favicon.ScopePage, "http://a.com/%7ekim/é/", []string{"https://a.com/~kim/é/x", "http://a.com/%7ekim/é/"}, []string{"https://a.com/~kim/"}},
+		{favicon.ScopePage, "a.com/p", []string{"https://a.com/p"}, []string{"https://a.com/p/", "https://a.com/p/q"}},
 	} {
 		t.Run(tt.optOut, func(t *testing.T) {
 			policy := favicon.Policy{Scope: tt.scope, AllowPrivate: true}
@@ -122,6 +127,80 @@ func TestOptOutDuringSubmit(t *testing.T) {
 		time.AfterFunc(time.Second, func() { _ = w.replica().OptOut(w.ctx, "a.com") })
 		if _, _, err := w.Submit(w.ctx, "d.a.com"); !errors.Is(err, catalog.ErrOptedOut) || w.stored("d.a.com") {
 			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestPartOfASiteIsRefused(t *testing.T) {
+	for scope, parts := range map[favicon.Scope][]string{
+		favicon.ScopeDomain: {"alice.a.com", "www.alice.a.com", "https://a.com/alice", "a.com/?u=alice", "a.com:8443"},
+		favicon.ScopeHost:   {"https://a.com/alice"},
+	} {
+		simulate(t, catalog.Config{Policy: favicon.Policy{Scope: scope}}, func(w *world) {
+			w.must(w.Pin(w.ctx, "HTTP://A.com./#top", pinnedIcon))
+			before := w.record("a.com").Version
+			for _, part := range parts {
+				for _, err := range []error{w.OptOut(w.ctx, part), w.Pin(w.ctx, part, pinnedIcon), w.Forget(w.ctx, part)} {
+					if !errors.Is(err, favicon.ErrInvalidSite) || !strings.Contains(err.Error(), "pass a.com") {
+						t.Errorf("%s: %v", part, err)
+					}
+				}
+			}
+			if w.record("a.com").Version != before {
+				t.Error("the site has changed")
+			}
+		})
+	}
+}
+
+func TestOptedOutIconGoesAtTheNextCheck(t *testing.T) {
+	for _, link := range []string{"/favicon.ico", "https://cdn.com/favicon.ico"} {
+		simulate(t, catalog.Config{}, func(w *world) {
+			w.serve("private.com", "cdn.com")
+			w.web.Set("https://private.com/", favicontest.HTML("<link rel=icon href="+link+">"))
+			w.web.Set("https://moved.com/*", favicontest.Redirect("https://private.com/"))
+			if w.must(errors.Join(w.Add(w.ctx, "moved.com"), w.Refresh(w.ctx, "moved.com"))); !w.shows("moved.com") {
+				t.Fatal("no icon")
+			}
+			w.must(w.OptOut(w.ctx, "private.com"))
+			w.pass(30 * day)
+			if w.must(w.Refresh(w.ctx, "moved.com")); w.record("moved.com").Icon != nil {
+				t.Errorf("%s lives on", link)
+			}
+		})
+	}
+}
+
+func TestOwnIconOutlastsADetourToAnOptedOutSite(t *testing.T) {
+	simulate(t, catalog.Config{}, func(w *world) {
+		w.serve("a.com")
+		w.must(errors.Join(w.Add(w.ctx, "a.com"), w.Refresh(w.ctx, "a.com"), w.OptOut(w.ctx, "status.com")))
+		w.answer("a.com", favicontest.Redirect("https://status.com/"))
+		w.pass(30 * day)
+		if w.must(w.Refresh(w.ctx, "a.com")); !w.shows("a.com") {
+			t.Error("the icon is gone")
+		}
+	})
+}
+
+func TestInterruptedOptOutIsFinished(t *testing.T) {
+	simulate(t, catalog.Config{Policy: favicon.Policy{Scope: favicon.ScopeHost}}, func(w *world) {
+		w.must(w.Pin(w.ctx, "d.a.com", pinnedIcon))
+		ctx, cancel := context.WithCancel(w.ctx)
+		defer cancel()
+		w.store.failWith(func(context.Context) error {
+			if w.stored("a.com") {
+				cancel()
+			}
+			return nil
+		})
+		if err := w.OptOut(ctx, "a.com"); !errors.Is(err, context.Canceled) || !w.stored("d.a.com") {
+			t.Fatalf("got %v", err)
+		}
+		w.run(w.replica(), 1)
+		w.pass(time.Minute)
+		if w.stored("d.a.com") || w.size() != 0 || w.record("a.com").State != catalog.OptedOut || w.attempts.Load() != 0 {
+			t.Errorf("got %+v", w.record("a.com"))
 		}
 	})
 }

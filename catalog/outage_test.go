@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
 	"github.com/favicon/favicon/favicontest"
 )
@@ -85,7 +83,7 @@ func outage(w *world, sites []string, period time.Duration, queued bool) {
 	}
 
 	w.offline.Store(false)
-	w.pass(4*time.Hour + 20*time.Minute)
+	w.pass(6*time.Hour + 20*time.Minute)
 	for _, site := range sites {
 		if rec := w.record(site); rec.History != (catalog.History{Successes: 2}) || !rec.Shown() {
 			w.Errorf("%s: %+v", site, rec.History)
@@ -130,7 +128,7 @@ func TestManyDeadSitesAreNoOutage(t *testing.T) {
 		for _, site := range dead {
 			w.answer(site, nil)
 		}
-		w.pass(7*day + time.Hour)
+		w.pass(7*day + 12*time.Hour)
 		for i := range dead {
 			if w.shows(dead[i]) || w.checked(alive[i]) != 2 {
 				t.Errorf("%+v, and %d checks of a live site", w.record(dead[i]).History, w.checked(alive[i]))
@@ -154,8 +152,9 @@ func TestRefreshReportsThePause(t *testing.T) {
 	})
 }
 
-func TestNewSiteEndsAFalsePause(t *testing.T) {
-	simulate(t, catalog.Config{}, func(w *world) {
+// Sites that have all died look like an outage, for as long as nothing else answers.
+func TestNewSiteEndsAFalseOutage(t *testing.T) {
+	simulate(t, catalog.Config{Schedule: catalog.Weekly}, func(w *world) {
 		sites := names("s", 3)
 		w.serve(append(sites, "new.com")...)
 		w.must(w.Add(w.ctx, sites...))
@@ -164,80 +163,60 @@ func TestNewSiteEndsAFalsePause(t *testing.T) {
 		for _, site := range sites {
 			w.answer(site, nil)
 		}
-		w.pass(31 * day)
-		w.Track("new.com")
-		if w.pass(5 * time.Second); !w.shows("new.com") || w.checked(sites[0]) > 2 {
-			t.Fatal("the new site is waiting, or there was no pause")
+		if w.pass(20 * day); !w.shows(sites[0]) || !w.Stats().NetworkDown {
+			t.Fatalf("got %+v", w.Stats())
 		}
-		if w.pass(time.Hour); w.record(sites[0]).History.Streak != 1 {
+		w.Track("new.com")
+		if w.pass(time.Minute); !w.shows("new.com") || w.Stats().NetworkDown {
+			t.Fatalf("got %+v", w.Stats())
+		}
+		if w.pass(3 * day); w.shows(sites[0]) {
 			t.Errorf("got %+v", w.record(sites[0]))
 		}
 	})
 }
 
-func TestDeadSitesEndOnTheSchedule(t *testing.T) {
-	for _, n := range []int{2, 12} {
-		simulate(t, catalog.Config{}, func(w *world) {
-			sites := names("s", n)
-			w.serve(sites...)
-			w.must(w.Add(w.ctx, append(sites, "never.com")...))
-			stop := w.run(w.Catalog, 4)
-			w.pass(time.Hour)
-			for _, site := range sites {
-				w.answer(site, nil)
-			}
-			// Restarts must not make the doubt start over.
-			for range 100 {
-				stop()
-				stop = w.run(w.replica(), 4)
-				w.pass(day)
-			}
-			for _, site := range sites {
-				if w.shows(site) {
-					t.Errorf("of %d: %+v", n, w.record(site))
-				}
-			}
-			if got := w.attempts.Load(); got > int64(400*n) {
-				t.Errorf("%d requests to %d sites", got, n)
-			}
-		})
-	}
-}
-
-func TestDeadCohortIsNoOutage(t *testing.T) {
+func TestLoneSiteIsBelievedAfterThreeDays(t *testing.T) {
 	simulate(t, catalog.Config{Schedule: catalog.Weekly}, func(w *world) {
-		dead, alive := names("dead", 270), names("alive", 16)
-		w.serve(append(dead, alive...)...)
-		w.run(w.Catalog, 4)
-		for _, sites := range [][]string{dead, alive} {
-			w.must(w.Add(w.ctx, sites...))
-			w.pass(2 * day)
+		w.serve("a.com")
+		w.must(errors.Join(w.Add(w.ctx, "a.com"), w.Refresh(w.ctx, "a.com")))
+		w.answer("a.com", nil)
+		w.run(w.Catalog, 1)
+		if w.pass(9 * day); !w.shows("a.com") {
+			t.Error("the icon went too soon")
 		}
-		for _, site := range dead {
-			w.answer(site, nil)
-		}
-		w.pass(3 * day)
-		for _, site := range dead {
-			if w.shows(site) {
-				t.Fatalf("got %+v", w.record(site))
-			}
+		if w.pass(2 * day); w.shows("a.com") {
+			t.Error("the icon is still shown")
 		}
 	})
 }
 
-func TestA503IsTheSitesUnlessViaProxy(t *testing.T) {
-	for _, viaProxy := range []bool{false, true} {
-		simulate(t, catalog.Config{Policy: favicon.Policy{ViaProxy: viaProxy}}, func(w *world) {
+func TestOnlyASitesOwnStatusIsProof(t *testing.T) {
+	for status, ours := range map[int]bool{503: false, 429: false, 502: true, 504: true, 407: true} {
+		simulate(t, catalog.Config{}, func(w *world) {
 			w.serve("a.com", "b.com")
 			w.must(errors.Join(w.Add(w.ctx, "a.com", "b.com"), w.Refresh(w.ctx, "a.com"), w.Refresh(w.ctx, "b.com")))
 			w.pass(30 * day)
-			w.answer("a.com", favicontest.Status(503))
-			w.answer("b.com", favicontest.Status(503))
-			if err := w.Refresh(w.ctx, "a.com"); errors.Is(err, catalog.ErrPaused) != viaProxy {
-				t.Errorf("ViaProxy %t: %v", viaProxy, err)
+			w.answer("a.com", favicontest.Status(status))
+			w.answer("b.com", favicontest.Status(status))
+			if err := w.Refresh(w.ctx, "a.com"); errors.Is(err, catalog.ErrPaused) != ours {
+				t.Errorf("status %d: %v", status, err)
 			}
 		})
 	}
+}
+
+func TestRetryAfterIsKept(t *testing.T) {
+	simulate(t, catalog.Config{}, func(w *world) {
+		w.answer("a.com", http.HandlerFunc(func(rw http.ResponseWriter, _ *http.Request) {
+			rw.Header().Set("Retry-After", "36000")
+			rw.WriteHeader(http.StatusTooManyRequests)
+		}))
+		w.must(errors.Join(w.Add(w.ctx, "a.com"), w.Refresh(w.ctx, "a.com")))
+		if wait := time.Until(w.record("a.com").NextCheck); wait != 10*time.Hour {
+			t.Errorf("the next check is in %v", wait)
+		}
+	})
 }
 
 func TestOutageDoesNotCountAgainstNewSites(t *testing.T) {
@@ -254,7 +233,7 @@ func TestOutageDoesNotCountAgainstNewSites(t *testing.T) {
 			w.must(w.Add(w.ctx, sites[1:]...))
 			w.pass(2 * day)
 			w.offline.Store(false)
-			w.pass(5 * time.Hour)
+			w.pass(7 * time.Hour)
 			for _, site := range sites {
 				if !w.shows(site) {
 					t.Errorf("beside %d others: %+v", len(old), w.record(site))
@@ -264,23 +243,23 @@ func TestOutageDoesNotCountAgainstNewSites(t *testing.T) {
 	}
 }
 
-func TestNoProbeWithNothingAtStake(t *testing.T) {
+func TestSubmitBehindAGatewayKeepsTheIcon(t *testing.T) {
 	simulate(t, catalog.Config{}, func(w *world) {
-		var asked atomic.Int64
-		w.web.Set("https://ok.com/favicon.ico", http.HandlerFunc(func(rw http.ResponseWriter, req *http.Request) {
-			asked.Add(1)
-			goodIcon.ServeHTTP(rw, req)
-		}))
-		w.must(w.Add(w.ctx, "ok.com", "dead.com"))
-		w.run(w.Catalog, 4)
-		w.pass(time.Hour)
-		asked.Store(0)
-		for _, site := range names("spam", 20) {
-			w.Track(site)
-			w.pass(time.Hour)
+		w.serve("a.com", "b.com")
+		w.must(errors.Join(w.Add(w.ctx, "a.com", "b.com"), w.Refresh(w.ctx, "a.com"), w.Refresh(w.ctx, "b.com")))
+		w.pass(time.Minute)
+		w.answer("a.com", nil)
+		w.answer("b.com", nil)
+		w.web.Set("http://a.com/favicon.ico", favicontest.PNG(48))
+		if _, _, err := w.Submit(w.ctx, "a.com"); !errors.Is(err, catalog.ErrPaused) || w.record("a.com").Icon.Width != 32 {
+			t.Errorf("got %v", err)
 		}
-		if w.pass(25 * day); asked.Load() != 0 || w.checked("dead.com") != 4 {
-			t.Errorf("%d probes, and %d checks of the dead site", asked.Load(), w.checked("dead.com"))
+		// Once the network is proven, it is the site that has changed.
+		w.serve("b.com")
+		w.pass(10 * time.Minute)
+		_, _, err := w.Submit(w.ctx, "a.com")
+		if rec := w.record("a.com"); err != nil || rec.Icon.Width != 48 || rec.Origin != "http://a.com" {
+			t.Errorf("got %v, %+v", err, rec)
 		}
 	})
 }

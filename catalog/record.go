@@ -14,7 +14,7 @@ type State string
 
 // The states of a site.
 const (
-	Tracked  State = "tracked"   // only Track brought it; it is dropped if it gives no icon
+	Tracked  State = "tracked"   // only Track brought it; it is dropped if it gives no icon or goes unseen
 	Added    State = "added"     // Add or Submit brought it; it stays until Forget
 	Pinned   State = "pinned"    // its icon was set by hand; it is not visited
 	OptedOut State = "opted-out" // only its name is kept; it is not visited
@@ -28,7 +28,7 @@ type Queue string
 // The queues. A site that is never checked is in none: its Queue is empty.
 const (
 	QueueTracked  Queue = "tracked"  // new, from Track
-	QueueAdded    Queue = "added"    // new, from a small call of Add
+	QueueAdded    Queue = "added"    // new, from a small call of Add; or from Recheck
 	QueueBackfill Queue = "backfill" // new, from a large call of Add
 	QueueRecheck  Queue = "recheck"  // its last check gave an icon
 	QueueRetry    Queue = "retry"    // its last check failed, or it is in doubt with no confirmed icon
@@ -68,12 +68,12 @@ type Record struct {
 
 	History   History
 	LastError string    // why the last check failed; empty if it did not
-	CheckedAt time.Time // zero before the first check
+	CheckedAt time.Time // of the last check that counted; zero before the first
 	SeenAt    time.Time `json:",omitzero"` // roughly when a Tracked site was last tracked or viewed; zero if that is not known
 
 	DoubtedAt time.Time // since when its checks have not counted; zero if the last one did
 	Opinion   Opinion   `json:",omitzero"` // what the next check must repeat in order to count; may be empty
-	OpinionAt time.Time `json:",omitzero"` // when a check first said so; zero if none has
+	OpinionAt time.Time `json:",omitzero"` // since when, by a check whose network was proven; or zero
 
 	Queue     Queue
 	NextCheck time.Time // zero if Queue is empty
@@ -84,14 +84,15 @@ func (r Record) Shown() bool { return r.Icon != nil && !r.Hidden }
 
 func (r Record) due(now time.Time) bool { return r.Queue != "" && !r.NextCheck.After(now) }
 
-// spent reports whether a site that only Track brought has had its chances: it
-// answered without an icon, or its quick retries are over. If it is still a
-// referrer, Track brings it back.
-func (r Record) spent(now time.Time) bool {
-	if r.State != Tracked || r.Icon != nil || r.CheckedAt.IsZero() {
-		return false
-	}
-	return r.History.Streak == 0 || r.History.Streak > len(retries) || now.Sub(r.CheckedAt) > 21*day
+func (r Record) confirmed() bool { return r.Icon != nil && !r.Provisional }
+
+func (r Record) awaitsFirstCheck() bool {
+	return r.Queue != "" && r.State != OptedOut && r.Icon == nil && r.LastError == ""
+}
+
+func (r *Record) dropIcon() {
+	r.Icon, r.Hidden, r.Provisional, r.History.Successes, r.History.Failures = nil, false, false, 0, 0
+	r.Origin = ""
 }
 
 func newVersion() int64 { return 1 + rand.Int64N(1<<63-1) }

@@ -15,9 +15,9 @@ type History struct {
 	Streak    int // failures in a row; an answer from a site with no icon held ends it too
 }
 
-// A Schedule decides what follows a check that ended in err, which is nil if
-// an icon was found. The history includes that check. It must be a pure
-// function. The catalog shortens the wait by up to 5%, to spread the load.
+// A Schedule decides what follows a check that counts and ended in err,
+// which is nil if an icon was found. The history includes that check. It must be
+// a pure function. The catalog shortens the wait by 2% to 5%, to spread the load.
 type Schedule func(h History, err error) Verdict
 
 // Verdict is a Schedule's decision.
@@ -62,6 +62,9 @@ func Weekly(h History, err error) Verdict {
 // apply enters in rec the result of a check that ended at now.
 func (s Schedule) apply(rec *Record, icon *favicon.Icon, err error, now time.Time) {
 	h := &rec.History
+	if rec.Provisional {
+		rec.dropIcon() // it is confirmed, replaced or refuted now
+	}
 	if err == nil {
 		h.Successes++
 		h.Streak = 0
@@ -76,7 +79,7 @@ func (s Schedule) apply(rec *Record, icon *favicon.Icon, err error, now time.Tim
 	if err != nil {
 		rec.Hidden = rec.Hidden || verdict.Hide
 		if verdict.Remove || rec.Icon == nil {
-			rec.Icon, rec.Hidden, h.Successes, h.Failures = nil, false, 0, 0
+			rec.dropIcon()
 			if !errors.Is(err, favicon.ErrUnreachable) {
 				h.Streak = 0
 			}
@@ -85,6 +88,6 @@ func (s Schedule) apply(rec *Record, icon *favicon.Icon, err error, now time.Tim
 
 	wait := max(verdict.Wait, time.Second)
 	rec.CheckedAt, rec.DoubtedAt = now, time.Time{}
-	// At least 0.5% early, so that the delay of polling does not make it late.
-	rec.NextCheck = now.Add(wait - wait/200 - rand.N(wait/200*8)).Truncate(time.Millisecond)
+	// Early enough to leave time for a second opinion.
+	rec.NextCheck = now.Add(wait - wait/50 - rand.N(wait/100*3)).Truncate(time.Millisecond)
 }

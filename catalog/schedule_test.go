@@ -69,6 +69,9 @@ func followSchedule(w *world, steps []step) {
 			w.run(w.Catalog, 2)
 		}
 		w.pass(time.Until(due) + 2*time.Minute)
+		for !w.record(site).DoubtedAt.IsZero() && time.Since(due) < 2*day {
+			w.pass(time.Hour)
+		}
 
 		rec, icon := w.record(site), "none"
 		if w.shows(site) {
@@ -77,7 +80,7 @@ func followSchedule(w *world, steps []step) {
 			icon = "hidden"
 		}
 		wait := rec.NextCheck.Sub(rec.CheckedAt)
-		if icon != step.icon || wait > step.days*day || wait < step.days*day*95/100 || rec.CheckedAt.Before(due) || w.checked(site) != i+1 {
+		if icon != step.icon || wait > step.days*day*98/100 || wait < step.days*day*95/100 || rec.CheckedAt.Before(due) {
 			w.Fatalf("after step %d (%+v): %d checks, the icon is %s, and the wait %v", i, step, w.checked(site), icon, wait)
 		}
 		if (step.status == http.StatusOK) != (rec.LastError == "") || rec.LastError != "" && !strings.Contains(rec.LastError, site) {

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"net"
+	"net/url"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/favicon/favicon"
@@ -14,6 +17,22 @@ const maxSiteBytes = 2000
 
 // siteOf returns the key for ref. It may be a substring of ref.
 func (c *Catalog) siteOf(ref string) (string, error) { return c.key(c.alias(ref)) }
+
+// wholeSite is siteOf for a change that must not reach further than its ref says.
+func (c *Catalog) wholeSite(ref string) (string, error) {
+	ref = c.alias(ref)
+	site, err := c.key(ref)
+	if err != nil || c.cfg.Policy.Scope == favicon.ScopePage {
+		return site, err
+	}
+	page, err := url.Parse(keyIn(favicon.ScopePage, ref))
+	host, whole := bareKeyIn(favicon.ScopeHost, ref), bareKeyIn(favicon.ScopeHost, site)
+	if err != nil || page.Host == "" || page.RequestURI() != "/" || host != whole && host != "www."+whole {
+		return "", fmt.Errorf("%w: that is only a part of %s, which this catalog keeps as one site; to change all of it, pass %[2]s",
+			favicon.ErrInvalidSite, site)
+	}
+	return site, nil
+}
 
 func (c *Catalog) alias(ref string) string { return cmp.Or(c.cfg.Alias(ref), ref) }
 
@@ -54,14 +73,40 @@ func bareKeyIn(scope favicon.Scope, ref string) string {
 	return key
 }
 
-// parents returns the keys above site, nearest first: its host, that host
+// maxFolders is how deep a folder may lie for its opt-out to cover what is below it.
+const maxFolders = 10
+
+// folders returns the keys under which opt-outs of a page's folders are kept, whatever its scheme
+// and spelling. If whole, the last is the folder of the page's own name: /a/b/ for /a/b.
+func folders(site string) (keys []string, whole bool) {
+	if !strings.Contains(site, "/") {
+		return nil, false
+	}
+	page, err := url.Parse(site)
+	if err != nil {
+		return nil, false
+	}
+	folder := url.URL{Scheme: "https", Host: page.Host, Path: "/"}
+	for name := range strings.FieldsFuncSeq(path.Clean("/"+page.Path), func(r rune) bool { return r == '/' }) {
+		folder.Path += name + "/"
+		key := folder.String()
+		if len(keys) == maxFolders || len(key) > maxSiteBytes {
+			return keys, false
+		}
+		keys = append(keys, key)
+	}
+	return keys, len(keys) > 0
+}
+
+// parents returns the keys above site: its folders, its host, that host
 // without its port, and each name from there up to the registered domain.
 func parents(site string) []string {
 	domain := bareKeyIn(favicon.ScopeDomain, site)
 	if domain == site || domain == "" {
 		return nil
 	}
-	var keys []string
+	keys, _ := folders(site)
+	keys = slices.DeleteFunc(keys, func(folder string) bool { return folder == site })
 	name := bareKeyIn(favicon.ScopeHost, site)
 	for name != domain && name != "" {
 		if name != site {

@@ -25,7 +25,6 @@ type Stats struct {
 type counters struct {
 	found, notFound, unreachable, doubts atomic.Uint64
 	admitted, refused                    atomic.Uint64
-	cacheHits, cacheMisses               atomic.Uint64
 	lastRefresh                          atomic.Pointer[time.Time]
 }
 
@@ -35,7 +34,8 @@ func (c *Catalog) Stats() Stats {
 	stats := Stats{
 		Found: n.found.Load(), NotFound: n.notFound.Load(), Unreachable: n.unreachable.Load(), Doubts: n.doubts.Load(),
 		Admitted: n.admitted.Load(), Refused: n.refused.Load(),
-		CacheHits: n.cacheHits.Load(), CacheMisses: n.cacheMisses.Load(),
+		CacheHits: uint64(c.pictures.hits.Load()), CacheMisses: uint64(c.pictures.misses.Load()),
+		NetworkDown: c.network.down(),
 	}
 	if last := n.lastRefresh.Load(); last != nil {
 		stats.LastRefresh = *last

@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"hash/maphash"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,8 +20,8 @@ const knownMinutes = 60 // then the store is asked again, to notice what other p
 // a site that it knows. New sites are written in the background, whether or not
 // this process runs the refresher.
 //
-// Referrers are untrusted, so Track admits new sites at a bounded rate, which
-// is slow while they give no icons, and may drop others. Use Add for sites that must be kept.
+// Referrers are untrusted, so Track admits new sites at a bounded rate,
+// and may drop others. Use Add for sites that must be kept.
 func (c *Catalog) Track(ref string) {
 	if ref == "" {
 		return
@@ -47,19 +46,21 @@ func (c *Catalog) Track(ref string) {
 		return
 	}
 
-	defer c.startAdmitting()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	count, _ := seen.counts.get(siteHash)
-	count = count%valueMask + 1
-	seen.counts.set(siteHash, count)
-	if level, exact := slices.BinarySearch(levels[:], count); exact || count&(count-1) == 0 {
-		site = strings.Clone(site)
-		t.candidates.push(site, min(level, len(levels)-1))
-		if count == 1 && !t.refusing {
-			t.candidates.pushEarly(site)
-		}
+	c.sight(site)
+}
+
+// sight counts a sighting of a site that is not known, and queues it each time that the count has doubled.
+func (c *Catalog) sight(site string) {
+	if count := c.tracker.count(site); count&(count-1) == 0 || count%32 == 0 {
+		c.queue(sighting{strings.Clone(site), count})
 	}
+	c.startAdmitting()
+}
+
+func (c *Catalog) queue(seen sighting) {
+	c.tracker.mu.Lock()
+	defer c.tracker.mu.Unlock()
+	c.counts.refused.Add(c.tracker.backlog.push(seen))
 }
 
 // withoutPath cuts a plain http or https URL after its host and port, which
@@ -90,15 +91,13 @@ type tracker struct {
 	reading atomic.Uint32      // of minute; 0 when it is stale
 	tables  func() *seenTables // made on first use
 
-	admissions *rate.Limiter
+	complain rate.Sometimes
 
 	mu           sync.Mutex
-	candidates   candidates
-	credit       float64 // the slow tokens, as of creditAt
-	creditAt     time.Time
-	unaudited    []string           // admitted sites that may yet earn credit, earliest first
-	stop         context.CancelFunc // not nil while admit is running or scheduled
-	refusing     bool               // a bound has held a candidate back, and some still wait
+	backlog      backlog
+	admissions   *rate.Limiter
+	domains      map[uint64]*rate.Limiter
+	stop         context.CancelFunc // not nil while admitRound is running or scheduled
 	lastProgress time.Time
 }
 
@@ -111,14 +110,23 @@ type seenTables struct {
 
 func (t *tracker) init() {
 	t.seed, t.start = maphash.MakeSeed(), time.Now()
-	t.admissions = rate.NewLimiter(admissionRate, admissionBurst)
-	t.credit, t.creditAt = admissionBurst, t.start
+	t.admissions, t.domains = rate.NewLimiter(admitRate, admitBurst), map[uint64]*rate.Limiter{}
+	t.complain.Interval = time.Hour
 	t.tables = sync.OnceValue(func() *seenTables {
 		return &seenTables{refs: make(table, 1<<16), sites: make(table, 1<<17), counts: make(table, 1<<16)}
 	})
 }
 
 func (t *tracker) hash(s string) uint64 { return maphash.String(t.seed, s) ^ t.salt.Load() }
+
+// count notes a sighting, and returns how many there have been.
+func (t *tracker) count(site string) uint32 {
+	hash, counts := t.hash(site), t.tables().counts
+	count, _ := counts.get(hash)
+	count = count%valueMask + 1
+	counts.set(hash, count)
+	return count
+}
 
 // forget makes every site unknown, since the referrers of one cannot be found.
 func (t *tracker) forget() { t.salt.Add(valueMask + 1) }

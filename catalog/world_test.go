@@ -36,7 +36,7 @@ type world struct {
 	attempts atomic.Int64
 
 	mu     sync.Mutex
-	checks map[string][]time.Time // those that counted
+	checks map[string][]time.Time // but for those while the network was down
 }
 
 func simulate(t *testing.T, cfg catalog.Config, test func(*world)) {
@@ -137,7 +137,7 @@ func (w *world) checked(site string) int {
 
 // size counts the records that are in any queue.
 func (w *world) size() (n int) {
-	for _, queue := range []catalog.Queue{catalog.QueueTracked, catalog.QueueAdded, catalog.QueueBackfill, catalog.QueueRecheck, catalog.QueueRetry} {
+	for _, queue := range []catalog.Queue{catalog.QueueTracked, catalog.QueueAdded, catalog.QueueBackfill, catalog.QueueRecheck, catalog.QueueRetry, catalog.QueueDoubt} {
 		sites, err := w.store.Due(w.ctx, queue, time.Now().AddDate(9, 0, 0), 1<<30)
 		w.must(err)
 		n += len(sites)
