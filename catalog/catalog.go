@@ -14,6 +14,8 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/favicon/favicon"
 )
 
@@ -89,6 +91,9 @@ type Catalog struct {
 	counts  counters
 	wake    chan struct{} // signalled when this Catalog has made a site due
 
+	getFlights singleflight.Group
+	getLookups chan struct{} // a place for each lookup that Get has under way
+
 	pictures pictureCache
 }
 
@@ -106,6 +111,7 @@ func New(store Store, cfg Config) *Catalog {
 	c.pictures.init()
 	c.wake = make(chan struct{}, 1)
 	c.network.asking, c.network.resting = make(chan struct{}, 1), map[string]time.Time{}
+	c.getLookups = make(chan struct{}, maxGetLookups)
 	return c
 }
 

@@ -140,7 +140,7 @@ func TestPartOfASiteIsRefused(t *testing.T) {
 			w.must(w.Pin(w.ctx, "HTTP://A.com./#top", pinnedIcon))
 			before := w.record("a.com").Version
 			for _, part := range parts {
-				for _, err := range []error{w.OptOut(w.ctx, part), w.Pin(w.ctx, part, pinnedIcon), w.Forget(w.ctx, part)} {
+				for _, err := range []error{w.OptOut(w.ctx, part), w.Pin(w.ctx, part, pinnedIcon), w.Forget(w.ctx, part), w.Unpin(w.ctx, part)} {
 					if !errors.Is(err, favicon.ErrInvalidSite) || !strings.Contains(err.Error(), "pass a.com") {
 						t.Errorf("%s: %v", part, err)
 					}
