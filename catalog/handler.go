@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"image"
 	"net/http"
@@ -91,12 +93,20 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c := h.catalog
 	style := c.styleOf(req.size, req.theme)
 	found, err := c.findPicture(r.Context(), req.ref, style)
-	if h.opts.Track && err == nil && found.icon == nil {
-		c.Track(req.ref)
+	var pending bool
+	if h.opts.Track && found.reading != nil && found.reading.iconHash == noIcon {
+		if h.opts.Wait <= 0 || found.stale || found.reading.checked.Load() {
+			c.Track(req.ref)
+		} else if pending = h.awaitLookup(r.Context(), req.ref, found); !pending {
+			found, err = c.findPicture(r.Context(), req.ref, style)
+		}
 	}
 
 	header, file, status, caching := w.Header(), found.icon, http.StatusOK, h.keepLong
-	if file == nil || found.stale {
+	switch {
+	case pending || err != nil:
+		caching = noStore
+	case file == nil || found.stale:
 		caching = h.keepBriefly
 	}
 	if file == nil {
@@ -107,10 +117,25 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if err != nil { // browsers show the fallback whatever the status
-		status, caching = http.StatusServiceUnavailable, noStore
+		status = http.StatusServiceUnavailable
 	}
 	header["Cache-Control"], header["X-Content-Type-Options"] = caching, noSniff
 	writePicture(w, r, file, status)
+}
+
+// awaitLookup waits for the first check of a site that has no icon, and reports whether its outcome is still unknown.
+func (h *handler) awaitLookup(ctx context.Context, ref string, found foundPicture) (pending bool) {
+	ctx, cancel := context.WithTimeout(ctx, h.opts.Wait)
+	defer cancel()
+	switch _, err := h.catalog.Get(ctx, ref); {
+	case err == nil:
+		h.catalog.pictures.forget(found.site) // another process may have found the icon
+	case errors.Is(err, ErrNoIcon):
+		found.reading.checked.Store(true)
+	default:
+		return true
+	}
+	return false
 }
 
 func (h *handler) chooseFallback(site string) fallbackChoice {

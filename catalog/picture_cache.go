@@ -54,6 +54,7 @@ const noIcon = 0 // as an iconHash
 type siteReading struct {
 	iconHash uint64
 	at       time.Time
+	checked  atomic.Bool // Get has said since that the site has no icon, so a handler need not wait for one
 }
 
 // A storeRead is shared by all who ask for a site while it is under way.

@@ -199,6 +199,7 @@ func TestPictureShowsANewIconAtOnce(t *testing.T) {
 		}{
 			{"a check", func([]byte) error { return errors.Join(c.Add(t.Context(), site), c.Refresh(t.Context(), site)) }},
 			{"Submit", submit},
+			{"Recheck", func([]byte) error { return errors.Join(c.Recheck(t.Context(), site), c.Refresh(t.Context(), site)) }},
 			{"Pin", func(file []byte) error { return c.Pin(t.Context(), site, file) }},
 		} {
 			askHandler(h, "/"+site)
@@ -227,5 +228,15 @@ func TestPictureOfAPageGoesWithItsHostsOptOut(t *testing.T) {
 	}
 	if !pictureOf(t, c, page, catalog.PictureOptions{}).Fallback {
 		t.Error("the icon is still shown")
+	}
+}
+
+func TestStatsCountCacheHits(t *testing.T) {
+	c := pinnedCatalog(t, new(catalog.MemoryStore), favicon.Policy{}, "example.com")
+	for _, size := range []int{16, 16, 16, 32, 32} {
+		pictureOf(t, c, "example.com", catalog.PictureOptions{Size: size})
+	}
+	if stats := c.Stats(); stats.CacheHits != 3 || stats.CacheMisses != 2 {
+		t.Errorf("%d hits and %d misses, want 3 and 2", stats.CacheHits, stats.CacheMisses)
 	}
 }
