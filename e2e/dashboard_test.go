@@ -53,13 +53,6 @@ func TestDashboard(t *testing.T) {
 			`(await answer(img.currentSrc)).headers.get("ETag") != (await answer(img.currentSrc.replace(/theme=\w+/, ""))).headers.get("ETag")`), needsPlate)
 	}
 
-	expect("widths of the JSON report's pictures", eval[[]string](b, `fetch("/report.json").then(r => r.json()).then(rows => Promise.all(rows.map(async row => {
-		const img = new Image()
-		img.src = row.icon
-		await img.decode()
-		return String(img.naturalWidth)
-	}))).then(widths => [...new Set(widths)])`), "32")
-
 	b.fill("input", markup)
 	b.says(markup, "No icon was found.")
 	b.fill("input", "wiki.example")
@@ -69,4 +62,11 @@ func TestDashboard(t *testing.T) {
 	}
 	b.inspect("dashboard")
 	b.stayedOn(origin)
+
+	expect("widths of the JSON report's pictures", eval[[]string](b, `fetch("/report.json").then(r => r.json()).then(rows => Promise.all(rows.map(async row => {
+		const img = new Image()
+		img.src = row.icon
+		await img.decode()
+		return String(img.naturalWidth)
+	}))).then(widths => [...new Set(widths)])`), "32")
 }
