@@ -52,7 +52,7 @@ func hostNameOf(site string) string {
 	return u.Hostname()
 }
 
-// fallback returns nil for FallbackNone. It never waits for a turn, since it is also the answer to those who gave up waiting.
+// fallback returns nil for FallbackNone. It never waits for a turn, since it is also the answer to those whose time ran out.
 func (p *pictureCache) fallback(choice fallbackChoice, style style) *pictureFile {
 	key := pictureKey{fallback: choice, style: style}
 	if file, ok := p.files.get(key); ok {

@@ -109,7 +109,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case file == nil || found.stale:
 		caching = h.keepBriefly
 	}
-	if file == nil {
+	if file == nil && !errors.Is(err, context.Canceled) { // or nobody is left to see it
 		choice := h.chooseFallback(found.site)
 		header["X-Favicon-Fallback"] = []string{choice.kind}
 		if file = c.pictures.fallback(choice, style); file == nil {

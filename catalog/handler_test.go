@@ -220,8 +220,8 @@ func TestHandlerSendsOnlyPixelsOnASquare(t *testing.T) {
 	}
 }
 
-func TestHandlerWrapsSVG(t *testing.T) {
-	const file = `<svg xmlns="http://www.w3.org/2000/svg"><script>alert(1)</script><circle r="9"/></svg>`
+func TestHandlerWrapsAnSVGThatItCannotDraw(t *testing.T) {
+	const file = `<svg xmlns="http://www.w3.org/2000/svg"><script>alert(1)</script><text y="9">A</text></svg>`
 	web := favicontest.New(favicontest.Pages{"https://example.com/favicon.ico": favicontest.File("image/svg+xml", []byte(file))})
 	c := catalog.New(new(catalog.MemoryStore), catalog.Config{Client: web.Client(), Policy: favicon.Policy{Formats: []favicon.Format{favicon.FormatSVG}}})
 	if _, _, err := c.Submit(t.Context(), "example.com"); err != nil {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -70,14 +71,17 @@ func (p Picture) DataURI() string {
 // the fallback; with FallbackNone it gives ErrNoIcon.
 //
 // An icon that is in memory is returned even while the store fails or hangs.
-// For any other the error is then the store's, or ctx's, and the fallback comes
-// with it.
+// For any other the error is then the store's, or ctx's, and unless ctx was
+// cancelled the fallback comes with it.
 func (c *Catalog) Picture(ctx context.Context, ref string, opts PictureOptions) (Picture, error) {
 	if err := opts.Theme.validate(); err != nil {
 		return Picture{}, fmt.Errorf("catalog: %w", err)
 	}
 	style := c.styleOf(opts.Size, opts.Theme)
 	found, err := c.findPicture(ctx, ref, style)
+	if errors.Is(err, context.Canceled) {
+		return Picture{}, err
+	}
 	file := found.icon
 	if file == nil {
 		if file = c.pictures.fallback(chooseFallback(opts.Fallback, found.site), style); file == nil {

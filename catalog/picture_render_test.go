@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"net/http"
+	"net/http/httptest"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -44,7 +46,14 @@ func TestRendersTakeTurnsAndAreDroppedUnwanted(t *testing.T) {
 				}
 			})
 		}
+		gone, leave := context.WithCancel(t.Context())
+		wg.Go(func() { _, _ = c.Picture(gone, "site1.example", PictureOptions{Size: 100}) })
+		wg.Go(func() {
+			c.Handler(HandlerOptions{}).ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(gone, http.MethodGet, "/site2.example", nil))
+		})
 		time.Sleep(time.Minute)
+		leave()
+		synctest.Wait()
 		<-c.pictures.renders
 		wg.Wait()
 		synctest.Wait()

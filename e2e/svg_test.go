@@ -150,7 +150,10 @@ func TestSVGCanRunAndLoadNothing(t *testing.T) {
 
 func TestSVGIsScaledToTheSize(t *testing.T) {
 	for _, attributes := range []string{`viewBox="0 0 16 16"`, `width="16" height="16"`, `width="512" height="512" viewBox="0 0 16 16"`} {
-		t.Log(attributes)
-		view(t, handlerFor(t, fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" %s><rect x="5" y="5" width="3" height="3" fill="#0f0"/></svg>`, attributes)), `<img src="ICON">`)
+		for _, text := range []string{"", `<text y="2" font-size="2">a</text>`} { // we draw the first, and the browser the second
+			t.Log(attributes, text)
+			const svg = `<svg xmlns="http://www.w3.org/2000/svg" %s><rect x="5" y="5" width="3" height="3" fill="#0f0"/>%s</svg>`
+			view(t, handlerFor(t, fmt.Appendf(nil, svg, attributes, text)), `<img src="ICON">`)
+		}
 	}
 }
