@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/chromedp/cdproto v0.160.1
 	github.com/chromedp/chromedp v0.24.0
-	github.com/favicon/favicon v0.0.0-20270102133059-6a46d43abe2e
+	github.com/favicon/favicon v0.0.0-20270102133202-d0d220fe08db
 )
 
 require (
