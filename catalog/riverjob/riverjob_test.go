@@ -111,6 +111,35 @@ func TestFinishedJobDoesNotBlockTheNext(t *testing.T) {
 	}
 }
 
+func TestEveryQueueIsWorked(t *testing.T) {
+	c := newCluster(t)
+	queues := []catalog.Queue{
+		catalog.QueueTracked, catalog.QueueAdded, catalog.QueueBackfill, catalog.QueueRecheck, catalog.QueueRetry, catalog.QueueDoubt,
+	}
+	for i, site := range c.add(favicontest.PNG(32), len(queues)) {
+		rec := must(c.store.Get(t.Context(), site))
+		rec.Queue = queues[i]
+		if err := c.store.Put(t.Context(), rec, rec.Version); err != nil {
+			t.Fatal(err)
+		}
+	}
+	c.startReplica(2, nil)
+	c.await("favicon_sites WHERE shown", len(queues))
+}
+
+func TestDoubtFailsNoJob(t *testing.T) {
+	c := newCluster(t)
+	site := c.add(favicontest.PNG(32), 1)[0]
+	c.startReplica(1, func(catalog.History, error) catalog.Verdict { return catalog.Verdict{Wait: time.Second} })
+	c.await("favicon_sites WHERE shown", 1)
+	c.web.Set("https://"+site+"/favicon.ico", favicontest.Status(404))
+	c.await("favicon_sites WHERE shown AND queue = 'doubt' AND opinion = 'no-icon'", 1)
+	c.await("river_job WHERE kind = 'favicon_refresh' AND state = 'completed'", 2)
+	if n := c.count("river_job WHERE errors IS NOT NULL"); n != 0 {
+		t.Errorf("%d jobs failed", n)
+	}
+}
+
 func TestBacklogStaysInTheStore(t *testing.T) {
 	c := newCluster(t)
 	c.add(favicontest.Hang(), 5000)

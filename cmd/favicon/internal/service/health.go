@@ -22,7 +22,7 @@ const (
 
 	// stuckAfter, added to a lookup's timeout, outlasts an election, a dead
 	// process's job and the catalog's pause while the network is down.
-	stuckAfter = 90 * time.Second
+	stuckAfter = 3 * time.Minute
 )
 
 var queues = []catalog.Queue{catalog.QueueTracked, catalog.QueueAdded, catalog.QueueBackfill, catalog.QueueRecheck, catalog.QueueRetry, catalog.QueueDoubt}

@@ -50,7 +50,7 @@ func TestHealthFollowsTheRefresher(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		expect("soon after sites came due", 2, http.StatusOK, "ok")
+		expect("soon after sites came due", 3, http.StatusOK, "ok")
 		time.Sleep(time.Minute)
 		expect("with no refresher", 2, http.StatusServiceUnavailable, "refresher is stuck")
 
