@@ -57,7 +57,7 @@ var (
 	ErrDisallowed     = fetch.ErrDisallowed                       // by robots.txt
 	ErrBlocked        = errors.New("the site refuses this robot") // no page, and 401, 403 or 451 for /favicon.ico
 	ErrPrivateAddress = netguard.ErrPrivate                       // see Policy.AllowPrivate
-	ErrTooLarge       = imaging.ErrTooLarge                       // over Policy.MaxBytes, or 4096 pixels a side
+	ErrTooLarge       = imaging.ErrTooLarge                       // over Policy.MaxBytes, or too many pixels, or too costly to decode
 	ErrFormat         = imaging.ErrFormat                         // not a whole, visible image in one of Policy.Formats
 )
 
