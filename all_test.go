@@ -69,6 +69,18 @@ func TestAllEnds(t *testing.T) {
 	}
 }
 
+func TestAllSaysThatItWasCutShort(t *testing.T) {
+	web := richWeb()
+	web.Set("https://example.com/gone.png", favicontest.Status(429))
+	var got []error
+	for _, err := range favicon.All(t.Context(), "example.com", favicon.WithClient(web.Client())) {
+		got = append(got, err)
+	}
+	if !slices.EqualFunc(got, []error{nil, favicon.ErrUnreachable}, errors.Is) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestWithPage(t *testing.T) {
 	for html, want := range map[string]string{
 		`<link rel=icon href=../32.png>`: "https://example.com/32.png",

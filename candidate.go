@@ -27,10 +27,11 @@ type candidate struct {
 	edge   int // as declared; 0 if unknown, or if it is said to be an SVG
 	href   string
 	url    *url.URL // nil until href is resolved
-	inline *found   // from a data: URL
+	data   []byte   // of a data: URL
+	inline *found   // data, once it has been checked
 }
 
-// A class is a kind of candidate. They are tried in this order, and each has its own tries.
+// A class is a kind of candidate. They are tried in this order.
 type class int
 
 const (
@@ -47,8 +48,9 @@ const (
 	maxTabEdge = 128 // an icon above this is not made for a tab
 	touchEdge  = 180 // the size that a touch icon has by convention
 
-	maxTried  = 8  // of each class
-	maxListed = 16 // of each class; more than are tried, since those on a dead host cost no request
+	maxTried   = 8 // of a list, unless that would leave a class fewer than leastTried
+	leastTried = 3
+	maxListed  = 16 // of each class; more than are tried, since those on a dead host cost no request
 )
 
 // A shortlist holds the best of the icons that a page or manifest declares, in the order to try them in.
@@ -125,7 +127,7 @@ func (p *Policy) classify(d declaration) (candidate, error) {
 	}
 	c := candidate{source: d.source, href: d.href}
 	if format != FormatSVG {
-		c.edge = bestEdge(d.sizes, p.Size)
+		c.edge = bestEdge(clip(d.sizes), p.Size)
 	}
 	if d.touch {
 		c.edge = cmp.Or(c.edge, touchEdge)
@@ -149,8 +151,8 @@ func (p *Policy) classify(d declaration) (candidate, error) {
 type score int
 
 const (
-	scoreNone score = iota
-	scoreLeast
+	scoreNone  score = iota
+	scoreLeast       // an SVG that cannot be drawn
 )
 
 // scoreOf takes an edge of 0 to be large enough.
@@ -219,3 +221,6 @@ func declaredFormat(mediaType string) Format {
 	}
 	return ""
 }
+
+// clip bounds the work on an attribute that is short on any real page.
+func clip(value string) string { return value[:min(len(value), 256)] }

@@ -1,10 +1,10 @@
 package favicon
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"iter"
+	"net/http"
 	"net/url"
 	"slices"
 
@@ -21,7 +21,8 @@ func Discover(ctx context.Context, site string, opts ...Option) (*Icon, error) {
 }
 
 // All yields each working icon of each of the policy's sources once, in the order in which [Discover] would try them.
-// If there is none, or if ctx ends, the last item is Discover's error. Policy.Timeout includes the loop's own time.
+// If there is none, or the lookup is cut short, the last item is an error as Discover's are. Policy.Timeout includes
+// the loop's own time.
 func All(ctx context.Context, site string, opts ...Option) iter.Seq2[*Icon, error] {
 	return func(yield func(*Icon, error) bool) {
 		wanted := true
@@ -29,7 +30,7 @@ func All(ctx context.Context, site string, opts ...Option) iter.Seq2[*Icon, erro
 			wanted = yield(icon, nil)
 			return wanted
 		})
-		if err = cmp.Or(err, ctx.Err()); err != nil && wanted {
+		if err != nil && wanted {
 			yield(nil, err)
 		}
 	}
@@ -45,18 +46,21 @@ func discover(ctx context.Context, site string, opts []Option, each func(*Icon) 
 	if err != nil {
 		return nil, invalid(site, err)
 	}
-	var r result
-	if s.each = each; s.page == nil {
-		r = s.tryOrigins(t)
-	} else if r, err = s.tryGivenPage(); err != nil {
-		return nil, invalid(s.page.url, err)
+	name := t.String()
+	if s.each = each; s.pageHTML != nil {
+		u, err := s.policy.parseURL(s.pageURL)
+		if err != nil {
+			return nil, invalid(s.pageURL, err)
+		}
+		t = target{scheme: u.Scheme, host: u.Host, page: u, exact: true}
 	}
-	for wider, ok := t, s.policy.Fallback; ok && s.best == nil && s.fetcher.Err() == nil; {
-		if wider, ok = s.policy.widen(wider); ok {
-			r.failures = append(r.failures, s.tryOrigins(wider).failures...)
+	r := s.tryOrigins(t)
+	for more := s.policy.Fallback; more && s.best == nil && s.fetcher.Err() == nil && !slices.ContainsFunc(r.failures, failure.temporary); {
+		if t, more = s.policy.widen(t); more {
+			r.failures = append(r.failures, s.tryOrigins(t).failures...)
 		}
 	}
-	return s.finish(t.String(), r)
+	return s.finish(name, r)
 }
 
 // A search tries a site's origins, and at each its sources, and holds the best icon so far.
@@ -82,15 +86,27 @@ func newSearch(ctx context.Context, opts []Option) (s *search, err error) {
 	if s.policy, err = s.policy.withDefaults(); err != nil {
 		return nil, err
 	}
-	s.fetcher = fetch.New(ctx, s.policy.settings(s.client), s.fetchHooks())
+	s.fetcher = fetch.New(ctx, s.policy.settings(s.client), fetch.Hooks{Veto: s.Hooks.Veto, Answered: s.noteAnswer, Trace: s.trace})
 	return s, nil
+}
+
+// noteAnswer ends the search at a 429 from the site. One from another domain, such as an image host, only spares that origin.
+func (s *search) noteAnswer(u *url.URL, resp *fetch.Response) {
+	report := &s.Hooks.Report
+	if report.FirstAnswer == nil {
+		report.FirstAnswer = u
+	}
+	report.RetryAfter = max(report.RetryAfter, resp.RetryAfter())
+	if resp.StatusCode == http.StatusTooManyRequests && domainOf(u) == domainOf(report.FirstAnswer) {
+		s.fetcher.Stop(fetch.StatusError(resp.StatusCode))
+	}
 }
 
 // A visit is the search at one of the site's origins.
 type visit struct {
 	start    *url.URL
-	contact  *fetch.Contact
-	sources  []Source // yet to be tried
+	contact  *fetch.Contact // the fetcher keeps it up to date
+	sources  []Source       // yet to be tried
 	home     home
 	failures []failure
 }
@@ -103,7 +119,7 @@ hosts:
 		var v *visit
 		for _, scheme := range t.schemes() {
 			start := t.start(scheme, host)
-			v = &visit{start: start, contact: s.fetcher.Contact(start), sources: s.policy.Sources, home: home{url: start, first: start}}
+			v = &visit{start: start, contact: s.fetcher.Known(start), sources: s.policy.Sources, home: home{url: start, first: start}}
 			visits = append(visits, v)
 			if v.failures = s.trySources(v); s.best != nil || s.fetcher.Err() != nil {
 				break hosts
@@ -112,31 +128,21 @@ hosts:
 				break
 			}
 		}
-		if v.home.read || s.fetcher.HasRobots(v.start) {
+		if v.home.isSite || s.fetcher.HasRobots(v.start) {
 			break
 		}
 	}
 	// An origin that connected and said nothing may only have choked on one URL. It waits until now, as it may stall again.
 	for _, v := range visits {
-		if s.best == nil && !sawPage(visits) && !v.contact.Answered && v.contact.Dead == nil {
+		if s.best == nil && !isSite(visits) && !v.contact.Answered && v.contact.Dead == nil {
 			v.failures = append(v.failures, s.trySources(v)...)
 		}
 	}
 	return resultOf(visits)
 }
 
-func (s *search) tryGivenPage() (result, error) {
-	u, err := s.policy.parseURL(s.page.url)
-	if err != nil {
-		return result{}, err
-	}
-	v := &visit{start: u, contact: &fetch.Contact{Answered: true}, sources: s.policy.Sources, home: home{url: u, first: u, given: s.page.html, read: true}}
-	failures := s.trySources(v)
-	return result{failures: failures, answered: s.fetcher.Contact(u).Dead == nil}, nil
-}
-
-func sawPage(visits []*visit) bool {
-	return slices.ContainsFunc(visits, func(v *visit) bool { return v.home.read })
+func isSite(visits []*visit) bool {
+	return slices.ContainsFunc(visits, func(v *visit) bool { return v.home.isSite })
 }
 
 // trySources tries what is left of v's sources, and breaks off if the origin does not answer.
@@ -148,7 +154,9 @@ func (s *search) trySources(v *visit) (failures []failure) {
 			continue
 		}
 		if h.declared == nil && (source == SourceLink || source == SourceManifest) {
-			failures = append(failures, s.readHome(h)...)
+			var more []failure
+			*h, more = s.readHome(v.start)
+			failures = append(failures, more...)
 		}
 		switch source {
 		case SourceLink:
@@ -159,7 +167,7 @@ func (s *search) trySources(v *visit) (failures []failure) {
 		default:
 			failures = append(failures, s.tryFile(source, h.url, h, len(v.sources) == 0)...)
 		}
-		if !v.contact.Answered {
+		if !v.contact.Answered && !h.isSite {
 			return failures
 		}
 	}
@@ -188,24 +196,24 @@ func (s *search) wants(source Source) bool {
 	case source == SourceRoot, source == SourceLink && s.best.Source == SourceRoot:
 		return false
 	}
-	return s.bestScore < scoreOf(classTab, 0, s.policy.Size)
+	return s.bestScore < scoreOf(classTab, s.policy.Size, s.policy.Size)
 }
 
 var filePaths = map[Source]string{SourceRoot: "/favicon.ico", SourceTouch: "/apple-touch-icon.png"}
 
 // tryFile asks the origin of page for an icon that nothing declares.
-func (s *search) tryFile(source Source, page *url.URL, h *home, last bool) []failure {
+func (s *search) tryFile(source Source, page *url.URL, h *home, likelyLast bool) []failure {
 	c := candidate{source: source, url: &url.URL{Scheme: page.Scheme, Host: page.Host, Path: filePaths[source]}}
 	if s.askedIcons[c.url.String()] {
 		return nil
 	}
-	if source == SourceTouch && s.policy.Robots == RobotsPages && !h.read { // where the page is disallowed, only /favicon.ico is asked
+	if source == SourceTouch && s.policy.Robots == RobotsPages && !h.isSite { // where the page is disallowed, only /favicon.ico is asked
 		if err := s.fetcher.Permit(page); err != nil {
 			s.askedIcons[c.url.String()] = true
 			return s.fail(StepIcon, c.url.String(), 0, err)
 		}
 	}
-	failures := s.try(c, h, last)
+	failures := s.try(c, h, likelyLast)
 	for i := range failures {
 		failures[i].blocked = source == SourceRoot && fetch.StatusOf(failures[i].err).Refusal()
 	}
@@ -214,12 +222,12 @@ func (s *search) tryFile(source Source, page *url.URL, h *home, last bool) []fai
 
 // tryDeclared tries, in order, each of a list's last resorts or each of its others that promises a better icon.
 func (s *search) tryDeclared(l *shortlist, h *home, lastResorts bool) (failures []failure) {
-	var tried [classLastResort + 1]int
+	var tried []class
 	for i, c := range l.candidates {
 		if (c.class == classLastResort) != lastResorts {
 			continue
 		}
-		if reason := s.reasonToSkip(c, tried[c.class]); reason != "" {
+		if reason := s.reasonToSkip(c, tried); reason != "" {
 			if trace := s.fetcher.Trace; trace != nil {
 				trace(string(StepIcon), l.address(c.href), 0, "not asked: "+reason, nil)
 			}
@@ -229,21 +237,21 @@ func (s *search) tryDeclared(l *shortlist, h *home, lastResorts bool) (failures 
 			failures = append(failures, s.fail(StepIcon, l.address(c.href), 0, err)...)
 			continue
 		}
-		if s.fetcher.Contact(c.url).Dead == nil {
-			tried[c.class]++
+		if s.fetcher.Known(c.url).Dead == nil {
+			tried = append(tried, c.class)
 		}
-		last := c.edge >= s.policy.Size || i+1 == len(l.candidates) || l.candidates[i+1].class >= classSmall
-		failures = append(failures, s.try(c, h, last)...)
+		likelyLast := c.edge >= s.policy.Size || i+1 == len(l.candidates) || l.candidates[i+1].class >= classSmall
+		failures = append(failures, s.try(c, h, likelyLast)...)
 	}
 	return failures
 }
 
-func (s *search) reasonToSkip(c candidate, tried int) string {
+func (s *search) reasonToSkip(c candidate, tried []class) string {
 	switch {
 	case c.promise(s.policy.Size) <= s.bestScore:
 		return "it promises nothing better"
-	case tried == maxTried && s.each == nil:
-		return "too many icons of its kind have been tried"
+	case len(tried) >= maxTried && tried[len(tried)-leastTried] == c.class && s.each == nil:
+		return "too many icons have been tried"
 	case s.fetcher.Err() != nil:
 		return "the lookup has ended"
 	case s.fetcher.ShortOfTime() && s.policy.uses(SourceRoot):
@@ -252,17 +260,34 @@ func (s *search) reasonToSkip(c candidate, tried int) string {
 	return ""
 }
 
+// keep takes in an icon that works.
+func (s *search) keep(icon *found, c class) {
+	if s.each == nil {
+		if points := scoreOf(c, max(icon.Width, icon.Height), s.policy.Size); points > s.bestScore {
+			s.best, s.bestScore = icon.Icon, points
+		}
+		return
+	}
+	// With no score to beat, every candidate is tried.
+	if s.best, s.budget = icon.Icon, (imaging.Budget{}); !s.each(icon.Icon) {
+		s.fetcher.Stop(context.Canceled)
+	}
+}
+
 // finish returns the best icon, or why there is none.
 func (s *search) finish(site string, r result) (*Icon, error) {
-	s.Hooks.Report.Temporary = s.fetcher.Err()
-	if i := slices.IndexFunc(r.failures, failure.temporary); i >= 0 {
-		s.Hooks.Report.Temporary = r.failures[i]
+	ended, report := s.fetcher.Err(), &s.Hooks.Report
+	if report.Temporary = ended; ended == nil {
+		if i := slices.IndexFunc(r.failures, failure.temporary); i >= 0 {
+			report.Temporary = r.failures[i]
+		}
 	}
+	report.RateLimited = fetch.StatusOf(report.Temporary) == http.StatusTooManyRequests && (ended != nil || s.best == nil)
 	switch err := s.ctx.Err(); {
-	case s.best != nil && !errors.Is(err, context.Canceled):
+	case s.best != nil && !errors.Is(err, context.Canceled) && (s.each == nil || ended == nil):
 		return s.best, nil
 	case err != nil:
 		return nil, &lookupError{site: shorten(site), outcome: err}
 	}
-	return nil, r.explain(shorten(site), &s.policy, s.fetcher.Err() != nil)
+	return nil, r.explain(shorten(site), &s.policy, ended)
 }

@@ -52,7 +52,9 @@ func resultOf(visits []*visit) (r result) {
 			r.failures = append(r.failures, v.failures...)
 		}
 	}
-	if r.answered = sawPage(visits); !r.answered {
+	if isSite(visits) {
+		r.answered = anyAnswered || visits[0].contact.Dead == nil // the page may have been the caller's
+	} else {
 		r.answered = anyAnswered && !slices.ContainsFunc(visits, func(v *visit) bool { return v.contact.Answered && v.home.lost })
 		r.blocked = slices.ContainsFunc(r.failures, func(f failure) bool { return f.blocked })
 	}
@@ -60,10 +62,13 @@ func resultOf(visits []*visit) (r result) {
 }
 
 // explain returns the error of a search that found nothing, with the most telling causes first.
-func (r result) explain(site string, p *Policy, cutShort bool) error {
+func (r result) explain(site string, p *Policy, cutShort error) error {
 	e := &lookupError{site: site, outcome: ErrNotFound}
-	if !r.answered || cutShort || slices.ContainsFunc(r.failures, failure.temporary) {
+	if !r.answered || cutShort != nil || slices.ContainsFunc(r.failures, failure.temporary) {
 		e.outcome = ErrUnreachable
+	}
+	if cutShort != nil && len(r.failures) == 0 {
+		e.causes = append(e.causes, cutShort)
 	}
 	if r.blocked {
 		e.causes = append(e.causes, ErrBlocked)

@@ -21,56 +21,52 @@ const maxRefreshes = 2
 type home struct {
 	first    *url.URL      // where the page's redirects ended
 	url      *url.URL      // where its refreshes did
-	signIn   *url.URL      // the gate at which they ended, if they did
-	given    []byte        // the page at url, if the caller has read it
 	declared *declarations // nil until the page has been asked
 	manifest shortlist
-	read     bool // there is a page
-	lost     bool // the redirects ended at a host that does not connect
+	avoid    string // another party's domain, from which no icon is taken
+	isSite   bool   // there is a page, or a sign-in gate before it
+	lost     bool   // the redirects ended at a host that does not connect
 }
 
-// readHome reads the page at h.url, and fills in h. If the page leads to what may be another party, the site's own
-// /favicon.ico comes first.
-func (s *search) readHome(h *home) []failure {
-	start := h.url
-	moves, failures := s.followHome(h)
+// readHome reads the page at start. If that leads to what may be another party, the site's own /favicon.ico comes first.
+func (s *search) readHome(start *url.URL) (home, []failure) {
+	h, moves, failures := s.followHome(start)
 	d := detourOf(start, moves)
-	if !d.exists() {
-		return failures
+	if !d.mayBeForeign() {
+		return h, failures
 	}
-	own := home{url: d.from, first: d.from, declared: new(declarations), read: h.read}
-	if d.signIn() {
-		own.signIn, own.read = moves[len(moves)-1].To, true
-		failures = append(failures, s.fail(StepPage, own.signIn.String(), 0, hook.ErrSignIn)...)
+	end := moves[len(moves)-1].To
+	own := home{url: d.own[0], first: d.own[0], declared: new(declarations), isSite: true}
+	if d.away {
+		own.avoid = domainOf(end)
 	}
-	if s.policy.uses(SourceRoot) && s.wants(SourceRoot) {
-		failures = append(failures, s.tryFile(SourceRoot, own.url, &own, false)...)
+	for _, at := range d.own {
+		if s.policy.uses(SourceRoot) && s.best == nil {
+			failures = append(failures, s.tryFile(SourceRoot, at, &own, false)...)
+		}
 	}
-	if d.signIn() || s.best != nil {
-		*h, s.Hooks.Report.Page = own, nil
+	if d.isSignIn() {
+		failures = append(failures, s.fail(StepPage, end.String(), 0, hook.ErrSignIn)...)
+	} else if s.best == nil {
+		return h, failures
 	}
-	return failures
+	s.Hooks.Report.Page = nil
+	return own, failures
 }
 
-// followHome reads the page at h.url, and follows a refresh from one that declares nothing.
-func (s *search) followHome(h *home) (moves []fetch.Move, failures []failure) {
-	var declared *declarations
-	answer := fetch.Answer{URL: h.url}
-	if h.given != nil {
-		declared, _ = s.scanHTML(bytes.NewReader(h.given), "", h.url) // memory does not fail
-		s.askedPages, failures = append(s.askedPages, h.url.String()), s.review(StepPage, answer, &declared.links)
-	} else {
-		declared, answer, failures = s.readPage(h.url, s.askedPages)
-	}
+// followHome reads the page at start, and follows a refresh from one that declares nothing.
+func (s *search) followHome(start *url.URL) (h home, moves []fetch.Move, failures []failure) {
+	declared, answer, failures := s.readPage(start, s.askedPages)
+	h = home{first: start, url: start, declared: new(declarations), isSite: declared != nil}
 	// An origin that is only slow may still have a /favicon.ico.
-	if end := s.fetcher.Contact(answer.URL); end.Answered || end.Dead == nil && end.Timeouts > 0 {
+	if end := s.fetcher.Known(answer.URL); end.Answered || end.Dead == nil && end.Timeouts > 0 {
 		h.first, h.url = answer.URL, answer.URL
 	}
 	h.lost = declared == nil && slices.ContainsFunc(failures, func(f failure) bool { return errors.Is(f, fetch.ErrNoConnection) })
-	h.declared, h.read, moves = new(declarations), declared != nil, answer.Moves
+	moves = answer.Moves
 	for refreshes := 0; declared != nil; refreshes++ {
 		h.declared, h.url, s.Hooks.Report.Page = declared, answer.URL, answer.URL
-		if declared.refresh == "" || refreshes == maxRefreshes || s.hasGoodLink(&declared.links, h.url) {
+		if declared.refresh == "" || refreshes == maxRefreshes || s.findUsable(&declared.links, h.url) {
 			break
 		}
 		next, err := declared.links.base.Resolve(declared.refresh)
@@ -87,12 +83,17 @@ func (s *search) followHome(h *home) (moves []fetch.Move, failures []failure) {
 		}
 		failures = append(failures, more...)
 	}
-	return moves, failures
+	return h, moves, failures
 }
 
 // readPage returns no declarations if there is no page at u, or if it leads to one that was seen.
 // If the transfer fails, what came before still counts.
 func (s *search) readPage(u *url.URL, seen []string) (*declarations, fetch.Answer, []failure) {
+	if html := s.pageHTML; html != nil { // the caller's page is the first
+		s.pageHTML, s.askedPages = nil, append(s.askedPages, u.String())
+		declared, _ := s.scanHTML(bytes.NewReader(html), "", u) // memory does not fail
+		return declared, fetch.Answer{URL: u}, s.traceList(StepPage, fetch.Answer{URL: u}, &declared.links)
+	}
 	answer, err := s.fetcher.Get(fetch.Request{URL: u, Kind: string(StepPage), Accept: fetch.AcceptPage, Robots: true, Admit: func(hop *url.URL) error {
 		address := hop.String()
 		if slices.Contains(seen, address) {
@@ -107,7 +108,7 @@ func (s *search) readPage(u *url.URL, seen []string) (*declarations, fetch.Answe
 	}
 	var failures []failure
 	if declared != nil {
-		failures = s.review(StepPage, answer, &declared.links)
+		failures = s.traceList(StepPage, answer, &declared.links)
 	}
 	if err != nil {
 		failures = append(failures, s.fail(StepPage, answer.URL.String(), answer.Status(), err)...)
@@ -144,15 +145,15 @@ func (s *search) scan(answer fetch.Answer) (*declarations, error) {
 func (s *search) scanHTML(content io.Reader, contentType string, at *url.URL) (*declarations, error) {
 	scanner := page.NewScanner(content, contentType, at, int(s.policy.MaxBytes))
 	defer scanner.Close()
-	declared := scanLinks(scanner, &s.policy, func(l *shortlist) bool { return s.hasGoodLink(l, at) })
+	declared := scanLinks(scanner, &s.policy, func(l *shortlist) bool { return s.findUsable(l, at) })
 	if err := scanner.Err(); !errors.Is(err, fetch.ErrLimit) {
 		return declared, err
 	}
 	return declared, nil
 }
 
-// hasGoodLink reports whether some link is expected to give an icon. It drops the ones before it that cannot.
-func (s *search) hasGoodLink(l *shortlist, home *url.URL) bool {
+// findUsable drops the links that cannot give an icon from the front of l, and reports whether one is left that should.
+func (s *search) findUsable(l *shortlist, home *url.URL) bool {
 	for len(l.candidates) > 0 && l.candidates[0].class <= classSmall {
 		err := s.locate(&l.candidates[0], l, home)
 		if err == nil {
@@ -164,8 +165,8 @@ func (s *search) hasGoodLink(l *shortlist, home *url.URL) bool {
 	return false
 }
 
-// review traces what a page or manifest declares, and returns the declarations that were of no use.
-func (s *search) review(kind StepKind, answer fetch.Answer, l *shortlist) (failures []failure) {
+// traceList traces what a page or manifest declares, and returns the declarations that were of no use.
+func (s *search) traceList(kind StepKind, answer fetch.Answer, l *shortlist) (failures []failure) {
 	if n := len(l.candidates); n == 0 {
 		failures = s.fail(kind, answer.URL.String(), answer.Status(), hook.ErrNoLink)
 	} else {

@@ -9,6 +9,9 @@ import (
 	"github.com/favicon/favicon/internal/page"
 )
 
+// maxLinks is how many of a page's icon links are read.
+const maxLinks = 4096
+
 // declarations are what a page says about its icon. Its hrefs are read against links.base.
 type declarations struct {
 	links             shortlist
@@ -16,15 +19,17 @@ type declarations struct {
 }
 
 // scanLinks reads a page to the end of its head if that declares an icon, and otherwise to its end.
-// hasGoodLink reports whether a list holds a link that is expected to give one.
-func scanLinks(s *page.Scanner, p *Policy, hasGoodLink func(*shortlist) bool) *declarations {
+// findUsable drops the links that cannot give an icon from the front of a list, and reports whether one is left that should.
+func scanLinks(s *page.Scanner, p *Policy, findUsable func(*shortlist) bool) *declarations {
 	d := &declarations{links: shortlist{policy: p}}
 	wantLinks, wantManifest := p.uses(SourceLink), p.uses(SourceManifest)
+	links := 0
 scan:
 	for s.Next() {
 		switch d.links.base = s.Base(); s.Tag() {
 		case atom.Link:
-			if wantLinks && s.Mentions("icon") {
+			if wantLinks && links < maxLinks && s.Mentions("icon") {
+				links++
 				d.links.add(readLink(s))
 			}
 			if wantManifest && d.manifest == "" && s.Mentions("manifest") && hasToken(s.Attr("rel"), "manifest") {
@@ -35,7 +40,7 @@ scan:
 				d.refresh = s.Refresh()
 			}
 		case atom.Body:
-			good := hasGoodLink(&d.links)
+			good := findUsable(&d.links)
 			mayBeLargeEnough := good && d.links.candidates[0].class < classSmall
 			if (good || !wantLinks) && (mayBeLargeEnough || d.manifest != "" || !wantManifest) {
 				break scan
@@ -57,7 +62,7 @@ func readLink(s *page.Scanner) declaration {
 	}
 	return declaration{
 		source: SourceLink, href: s.Attr("href"), mediaType: s.Attr("type"), sizes: s.Attr("sizes"),
-		touch: !tab, lastResort: s.HasAttr("mask") || !page.MatchesScreen(s.Attr("media")),
+		touch: !tab, lastResort: s.HasAttr("mask") || !page.MatchesScreen(clip(s.Attr("media"))),
 	}
 }
 

@@ -33,7 +33,7 @@ func (s *search) readManifest(h *home) []failure {
 	if err != nil {
 		return s.fail(StepManifest, answer.URL.String(), answer.Status(), err)
 	}
-	return s.review(StepManifest, answer, &h.manifest)
+	return s.traceList(StepManifest, answer, &h.manifest)
 }
 
 func (s *search) askManifest(h *home) (body []byte, answer fetch.Answer, err error) {

@@ -5,64 +5,59 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/favicon/favicon/internal/fetch"
 )
 
-// A detour is how a page's moves ended, where they may have ended at another party.
+// A detour is what a page's moves show of whose page they ended at.
 type detour struct {
-	from     *url.URL // the last place that was surely the site's own
-	away     bool     // a temporary move left its registered domain
-	comeBack bool     // another host was told its address
+	own       []*url.URL // the places that were surely the site's
+	away      bool       // a temporary move left its registered domain
+	toldOfWay bool       // another host was given the way back, in its query
 }
 
-// exists reports whether the icon where the moves ended may not be the site's.
-func (d detour) exists() bool { return d.away || d.comeBack }
+// mayBeForeign reports whether the icon where the moves ended may not be the site's.
+func (d detour) mayBeForeign() bool { return d.away || d.toldOfWay }
 
-// signIn reports whether it surely is not.
-func (d detour) signIn() bool { return d.away && d.comeBack }
+// isSignIn reports whether it surely is not.
+func (d detour) isSignIn() bool { return d.away && d.toldOfWay }
 
 // detourOf follows the moves of the page at start. A refresh is a move with no status.
 func detourOf(start *url.URL, moves []fetch.Move) detour {
-	d := detour{from: start}
+	d := detour{own: []*url.URL{start}}
 	for _, m := range moves {
 		forGood := m.Status == http.StatusMovedPermanently || m.Status == http.StatusPermanentRedirect
-		if forGood && !d.exists() || bareHost(m.To.Hostname()) == bareHost(d.from.Hostname()) {
-			d = detour{from: m.To}
+		if forGood && !d.mayBeForeign() || bareHost(m.To) == bareHost(d.own[0]) {
+			d = detour{own: []*url.URL{m.To}}
 			continue
 		}
-		d.away = domainOf(m.To) != domainOf(d.from)
-		d.comeBack = d.comeBack || namesHost(m.To.RawQuery, start, d.from)
-		if !d.exists() {
-			d.from = m.To
+		d.away = domainOf(m.To) != domainOf(d.own[0]) && (d.away || !forGood)
+		d.toldOfWay = d.toldOfWay || holdsAddress(m.To.RawQuery, append([]*url.URL{start}, d.own...))
+		if !d.mayBeForeign() {
+			d.own = append(d.own, m.To)
 		}
 	}
 	return d
 }
 
-func bareHost(name string) string { return strings.TrimPrefix(strings.TrimSuffix(name, "."), "www.") }
+func bareHost(u *url.URL) string {
+	return strings.TrimPrefix(strings.TrimSuffix(u.Hostname(), "."), "www.")
+}
 
-// namesHost reports whether a query holds the host of one of the pages, other than for a campaign's statistics.
-func namesHost(query string, pages ...*url.URL) bool {
+// holdsAddress reports whether a query holds a URL on the host of one of the pages, other than for statistics.
+func holdsAddress(query string, pages []*url.URL) bool {
 	for param := range strings.SplitSeq(query, "&") {
-		if strings.HasPrefix(param, "utm_") {
-			continue
-		}
 		for range 3 { // a gate may wrap the address in a URL of its own
 			if plain, err := url.QueryUnescape(param); err == nil {
 				param = plain
 			}
 		}
-		for word := range strings.FieldsFuncSeq(strings.ToLower(param), endsHost) {
-			if slices.ContainsFunc(pages, func(u *url.URL) bool { return bareHost(word) == bareHost(u.Hostname()) }) {
+		for _, rest := range strings.Split(strings.ToLower(param), "//")[1:] {
+			named := &url.URL{Host: rest[:strings.IndexAny(rest+"/", `/?#&"`)]}
+			if !strings.HasPrefix(param, "utm_") && slices.ContainsFunc(pages, func(u *url.URL) bool { return bareHost(u) == bareHost(named) }) {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-func endsHost(r rune) bool {
-	return r != '.' && r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
 }

@@ -3,7 +3,6 @@ package favicon
 import (
 	"fmt"
 	"net/http"
-	"net/url"
 
 	"github.com/favicon/favicon/internal/fetch"
 	"github.com/favicon/favicon/internal/hook"
@@ -17,13 +16,9 @@ type options struct {
 	client   *http.Client
 	policy   Policy
 	previous *Icon
-	page     *givenPage
-	trace    func(Step)
-}
-
-type givenPage struct {
-	url  string
-	html []byte // never nil
+	pageURL  string
+	pageHTML []byte // nil unless the caller has read the page
+	trace    fetch.Trace
 }
 
 // WithClient sends requests through client's transport, within its Timeout and subject to its CheckRedirect.
@@ -44,11 +39,19 @@ func WithPage(url string, html []byte) Option {
 	if html == nil {
 		html = []byte{}
 	}
-	return func(o *options) { o.page = &givenPage{url, html} }
+	return func(o *options) { o.pageURL, o.pageHTML = url, html }
 }
 
 // WithTrace calls trace, in order and on the lookup's goroutine, for each URL that is asked or passed over.
-func WithTrace(trace func(Step)) Option { return func(o *options) { o.trace = trace } }
+func WithTrace(trace func(Step)) Option {
+	return func(o *options) {
+		if o.trace = nil; trace != nil {
+			o.trace = func(kind, address string, status int, note string, err error) {
+				trace(Step{StepKind(kind), address, status, note, err})
+			}
+		}
+	}
+}
 
 // A Step is one thing that a lookup did or chose not to do.
 type Step struct {
@@ -77,22 +80,4 @@ func (s Step) String() string {
 		return fmt.Sprintf("%s %s: %v", s.Kind, s.URL, s.Err)
 	}
 	return fmt.Sprintf("%s %s: %s", s.Kind, s.URL, s.Note)
-}
-
-// fetchHooks connects a fetcher to the caller's trace and hooks.
-func (o *options) fetchHooks() fetch.Hooks {
-	report := &o.Hooks.Report
-	hooks := fetch.Hooks{Veto: o.Hooks.Veto, Answered: func(u *url.URL, resp *fetch.Response) {
-		if report.FirstAnswer == nil {
-			report.FirstAnswer = u
-		}
-		report.RateLimited = resp.StatusCode == http.StatusTooManyRequests
-		report.RetryAfter = max(report.RetryAfter, resp.RetryAfter())
-	}}
-	if o.trace != nil {
-		hooks.Trace = func(kind, address string, status int, note string, err error) {
-			o.trace(Step{StepKind(kind), address, status, note, err})
-		}
-	}
-	return hooks
 }

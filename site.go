@@ -33,7 +33,7 @@ type target struct {
 	scheme string   // set only where the site's name keeps it
 	host   string   // with its port, if the name keeps that
 	page   *url.URL // under ScopePage
-	local  bool     // an IP address or local name under AllowPrivate
+	exact  bool     // no other host is tried, nor another scheme if it has one
 }
 
 func (t target) String() string {
@@ -48,7 +48,7 @@ func (t target) String() string {
 
 func (t target) schemes() []string {
 	switch {
-	case t.local && t.scheme != "":
+	case t.exact && t.scheme != "":
 		return []string{t.scheme}
 	case t.scheme == "http" && strings.LastIndexByte(t.host, ':') > strings.LastIndexByte(t.host, ']'): // a port speaks one
 		return []string{"http", "https"}
@@ -59,7 +59,7 @@ func (t target) schemes() []string {
 // hosts returns the host and, for a registered domain, its www.
 func (t target) hosts() []string {
 	_, literal := netguard.Literal(t.host)
-	if t.local || literal || strings.ContainsAny(t.host, ":[") || registeredDomain(t.host) != t.host || strings.HasPrefix(t.host, "www.") {
+	if t.exact || literal || strings.ContainsAny(t.host, ":[") || registeredDomain(t.host) != t.host || strings.HasPrefix(t.host, "www.") {
 		return []string{t.host}
 	}
 	return []string{t.host, "www." + t.host}
@@ -122,8 +122,9 @@ func (p *Policy) parseSite(ref string) (target, error) {
 	if !literal && !isDNSName(name) || name == "http" || name == "https" { // as in https//example.com
 		return target{}, errBadName
 	}
-	t.local = p.AllowPrivate && (literal || netguard.IsLocalName(name))
-	if p.Scope == ScopeDomain && !t.local {
+	local := p.AllowPrivate && (literal || netguard.IsLocalName(name))
+	t.exact = local
+	if p.Scope == ScopeDomain && !local {
 		port = ""
 	}
 	if !p.AllowPrivate {
@@ -131,7 +132,7 @@ func (p *Policy) parseSite(ref string) (target, error) {
 			return target{}, err
 		}
 	}
-	if p.Scope == ScopeDomain && !t.local && !literal {
+	if p.Scope == ScopeDomain && !local && !literal {
 		t.host = registeredDomain(name)
 	}
 	if port != "" {
@@ -139,13 +140,13 @@ func (p *Policy) parseSite(ref string) (target, error) {
 	}
 	switch {
 	case t.page != nil:
-		if t.local {
+		if local {
 			t.scheme = cmp.Or(t.scheme, "http") // a page's name needs one scheme, and this is a browser's
 		}
 		t.page = t.start(cmp.Or(t.scheme, "https"), t.host)
-	case !t.local && port == "":
+	case !local && port == "":
 		t.scheme = ""
-	case !t.local && t.scheme == "https" && port != "80":
+	case !local && t.scheme == "https" && port != "80":
 		t.scheme = "" // it is tried first anyway
 	}
 	return t, nil

@@ -73,3 +73,33 @@ func TestTransportThatRewritesTheAddress(t *testing.T) {
 		t.Errorf("got %v, %v", icon, err)
 	}
 }
+
+func TestTransportThatAsksAGateway(t *testing.T) {
+	web := healthyWeb()
+	client := &http.Client{Transport: transportFunc(func(req *http.Request) (*http.Response, error) {
+		resp, err := web.RoundTrip(req)
+		if err == nil {
+			resp.Request = httptest.NewRequest(http.MethodGet, "https://gateway.example.net/fetch?url="+url.QueryEscape(req.URL.String()), nil)
+		}
+		return resp, err
+	})}
+	if icon, err := favicon.Discover(t.Context(), "example.com", favicon.WithClient(client)); err != nil || icon.URL != "https://example.com/i.png" {
+		t.Errorf("got %v, %v", icon, err)
+	}
+}
+
+func TestConditionDoesNotHoldForAnotherFile(t *testing.T) {
+	web := healthyWeb()
+	previous := mustDiscover(t, web)
+	web.Set(previous.URL, favicontest.Redirect("/new.png"))
+	web.Set("https://example.com/new.png", http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if req.Header.Get("If-None-Match") != "" {
+			w.WriteHeader(http.StatusNotModified)
+		} else {
+			favicontest.PNG(48).ServeHTTP(w, req)
+		}
+	}))
+	if icon := mustDiscover(t, web, favicon.WithClient(following(web)), favicon.WithPrevious(previous)); icon.Width != 48 {
+		t.Errorf("%s is %d wide", icon.URL, icon.Width)
+	}
+}

@@ -22,8 +22,8 @@ type Contact struct {
 	forwards bool // it has redirected to another origin
 }
 
-// Contact returns what is known of u's origin. It stays up to date.
-func (f *Fetcher) Contact(u *url.URL) *Contact {
+// Known returns what is known of u's origin. It stays up to date.
+func (f *Fetcher) Known(u *url.URL) *Contact {
 	contact := f.origins[originOf(u)]
 	if contact == nil {
 		contact = new(Contact)

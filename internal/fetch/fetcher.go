@@ -41,7 +41,7 @@ type Fetcher struct {
 	cookies cookies
 	open    *Response // the latest; its connection may serve the next request
 	stalled bool      // a request has timed out
-	tooMany error     // a server has said 429
+	stopped error
 }
 
 // A Request is a URL to follow through its redirects.
@@ -104,10 +104,14 @@ func (f *Fetcher) Get(r Request) (a Answer, err error) {
 			return a, err
 		}
 		f.cookies.keep(a.URL, resp.Response)
+		conditional := req.Header.Get("If-None-Match")+req.Header.Get("If-Modified-Since") != ""
+		a.Unchanged = conditional && resp.StatusCode == http.StatusNotModified
+		if a.Unchanged && a.URL.String() != r.Held.URL {
+			continue // the transport took the condition along to another file
+		}
 		location := resp.Header.Get("Location")
 		if location == "" || !isRedirect(resp.StatusCode) {
 			a.Response = resp
-			a.Unchanged = resp.StatusCode == http.StatusNotModified && req.Header.Get("If-None-Match")+req.Header.Get("If-Modified-Since") != ""
 			return a, nil
 		}
 		if via, previous = append(via, req), resp.Response; len(via) > MaxRedirects {
@@ -132,7 +136,7 @@ func isRedirect(status int) bool {
 func (f *Fetcher) move(r Request, a *Answer, m Move) {
 	f.Trace.Note(r.Kind, a.URL, m.Status, func() string { return "redirects to " + m.To.String() })
 	if originOf(m.To) != originOf(a.URL) {
-		f.Contact(a.URL).forwards = true
+		f.Known(a.URL).forwards = true
 	}
 	a.URL, a.Moves = m.To, append(a.Moves, m)
 }
@@ -147,7 +151,7 @@ func (f *Fetcher) admit(r Request, u *url.URL) error {
 		err = f.Permit(u)
 	}
 	if err == nil {
-		err = f.Contact(u).Dead
+		err = f.Known(u).Dead
 	}
 	if err == nil && !f.client.AllowPrivate {
 		err = netguard.CheckURL(u)
@@ -164,7 +168,7 @@ func (f *Fetcher) newRequest(r Request, u *url.URL) *http.Request {
 	req := (&http.Request{
 		Method: http.MethodGet, URL: u, Host: u.Host, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 		Header: http.Header{"User-Agent": values[0:1:1], "Accept": values[1:2:2], "Accept-Encoding": values[2:3:3]},
-		Close:  f.wantsClose(r, f.Contact(u)),
+		Close:  f.wantsClose(r, f.Known(u)),
 	}).WithContext(f.ctx)
 	f.cookies.addTo(req)
 	if r.Held.URL != "" && r.Held.URL == u.String() {
@@ -188,12 +192,12 @@ func (f *Fetcher) wantsClose(r Request, to *Contact) bool {
 func (f *Fetcher) send(req *http.Request) (*Response, error) {
 	f.replaceOpen(&Response{origin: originOf(req.URL), limit: math.MaxInt64})
 	err := f.open.exchange(f.client, req, f.requestTimeout())
-	f.Contact(req.URL).note(f.open.newConn.Load(), req.Close, err)
+	f.Known(req.URL).note(f.open.newConn.Load(), req.Close, err)
 	if err != nil {
 		return nil, err
 	}
 	if f.open.StatusCode == http.StatusTooManyRequests {
-		f.tooMany = StatusError(http.StatusTooManyRequests)
+		f.Known(req.URL).Dead = StatusError(http.StatusTooManyRequests)
 	}
 	if f.Answered != nil {
 		f.Answered(req.URL, f.open)
@@ -232,13 +236,11 @@ func (f *Fetcher) ShortOfTime() bool {
 	return ok && f.hasStalled() && time.Until(deadline) < f.client.Timeout/8
 }
 
-// Err returns why no more requests are made: the task's time or context has ended, or a server has said 429.
-func (f *Fetcher) Err() error {
-	if f.ctx.Err() == nil {
-		return f.tooMany
-	}
-	return cmp.Or(f.tooMany, context.Cause(f.ctx))
-}
+// Stop has all further requests fail with why.
+func (f *Fetcher) Stop(why error) { f.stopped = why }
+
+// Err returns why no more requests are made: the task's time or context has ended, or it was stopped.
+func (f *Fetcher) Err() error { return cmp.Or(f.stopped, context.Cause(f.ctx)) }
 
 // Close ends the task.
 func (f *Fetcher) Close() (err error) {

@@ -3,6 +3,7 @@ package fetch
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/favicon/favicon/internal/page"
 )
@@ -35,12 +36,16 @@ func (f *Fetcher) admitHidden(r Request, a *Answer, sent *http.Request) error {
 		if err := f.admit(r, to); err != nil {
 			return err
 		}
-		f.Contact(to).Answered = true
+		f.Known(to).Answered = true
 	}
 	return nil
 }
 
-// isMoved tells a redirect from middleware that only sends the same request to another address, or adds to its query.
+// isMoved tells a redirect from middleware that sends the same request to another address, or through a gateway.
 func isMoved(hop, sent *http.Request) bool {
-	return hop.URL != nil && (hop.Response != nil || hop.URL.Path != sent.URL.Path || hop.Host != sent.Host && hop.URL.Host != sent.URL.Host)
+	if hop.Response != nil || hop.URL == nil || hop.URL == sent.URL {
+		return hop.Response != nil
+	}
+	other := hop.URL.Path != sent.URL.Path || hop.Host != sent.Host && hop.URL.Host != sent.URL.Host
+	return other && !strings.Contains(hop.URL.RequestURI(), sent.URL.Hostname())
 }

@@ -79,7 +79,7 @@ func (f *Fetcher) robotsOf(o origin) *robotsFile {
 		return nil
 	}})
 	if file == nil {
-		if file = f.readRobots(answer, err); err != nil && errors.Is(err, f.Contact(u).Dead) {
+		if file = f.readRobots(answer, err); err != nil && errors.Is(err, f.Known(u).Dead) {
 			file.err = err // it is the whole origin that failed
 		}
 	}
@@ -113,11 +113,12 @@ func (f *Fetcher) readRobots(answer Answer, err error) *robotsFile {
 // readText fails for a file that is still encoded, which would otherwise seem to have no rules.
 func readText(resp *Response) ([]byte, error) {
 	body, err := resp.ReadUpTo(robotstxt.MaxBytes + 1)
+	looks, unknownEncoding := http.DetectContentType(body), resp.inflater == nil && resp.Header.Get("Content-Encoding") != ""
 	if len(body) > robotstxt.MaxBytes {
 		_ = resp.Close() // or the rest piles up while the file is parsed
 	}
-	if encoding := resp.Header.Get("Content-Encoding"); err == nil && encoding != "" && !strings.HasPrefix(http.DetectContentType(body), "text/") {
-		err = fmt.Errorf("its encoding, %.40q, does not give text", encoding)
+	if err == nil && (looks == "application/x-gzip" || unknownEncoding && !strings.HasPrefix(looks, "text/")) {
+		err = errors.New("it is compressed in a way that was not asked for")
 	}
 	return body, err
 }

@@ -22,7 +22,7 @@ type Hooks struct {
 // A Report says how a lookup went, whether or not it found an icon.
 type Report struct {
 	FirstAnswer *url.URL      // the first URL that got any status; nil if none did
-	RateLimited bool          // a 429 ended the lookup
+	RateLimited bool          // a 429 ended the lookup, or is why it has no icon
 	RetryAfter  time.Duration // the longest wait that a 429 or 503 asked for
 	Page        *url.URL      // where the last page that was read stood; nil if none was
 	Temporary   error         // a failure that may pass, and may have hidden a better icon
