@@ -153,12 +153,23 @@ func (b *tab) fill(selector, text string) int {
 	return b.enter()
 }
 
+// prefer sets the colour scheme, and waits for the images that it calls for.
+func (b *tab) prefer(scheme string) {
+	b.t.Helper()
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+	})
+	b.check(err)
+	eval[bool](b, `(async () => {
+		for (let i = 0; i < 2; i++) await new Promise(requestAnimationFrame);
+		await Promise.allSettled([...document.images].map(i => i.decode()));
+		return true;
+	})()`)
+}
+
 // inspect checks the page on a phone and a desktop, light and dark.
 func (b *tab) inspect(name string) {
 	b.t.Helper()
-	if broken := eval[[]string](b, `[...document.images].filter(i => !i.naturalWidth).map(i => i.src)`); len(broken) > 0 {
-		b.t.Errorf("%s: broken images %q", name, broken)
-	}
 	for _, width := range []int64{360, 1280} {
 		b.do(chromedp.EmulateViewport(width, 760))
 		if wide := eval[int64](b, "document.documentElement.scrollWidth"); wide > width {
@@ -166,10 +177,10 @@ func (b *tab) inspect(name string) {
 		}
 		var backgrounds []string
 		for _, scheme := range []string{"dark", "light"} {
-			_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-				Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
-			})
-			b.check(err)
+			b.prefer(scheme)
+			if broken := eval[[]string](b, `[...document.images].filter(i => !i.naturalWidth).map(i => i.src)`); len(broken) > 0 {
+				b.t.Errorf("%s: broken images %q", name, broken)
+			}
 			backgrounds = append(backgrounds, eval[string](b, "getComputedStyle(document.body).backgroundColor"))
 			if *screenshots != "" {
 				picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))

@@ -3,6 +3,8 @@ package e2e
 import (
 	"bytes"
 	"fmt"
+	"image"
+	"image/draw"
 	"image/png"
 	"io"
 	"net/http"
@@ -19,9 +21,13 @@ import (
 )
 
 func logoOf(t *testing.T, site string) http.Handler {
-	var file bytes.Buffer
 	monogram, _ := placeholder.MonogramOf(site)
-	if err := png.Encode(&file, monogram.Image(64)); err != nil {
+	return pngOf(t, monogram.Image(64))
+}
+
+func pngOf(t *testing.T, img image.Image) http.Handler {
+	var file bytes.Buffer
+	if err := png.Encode(&file, img); err != nil {
 		t.Fatal(err)
 	}
 	return favicontest.File("image/png", file.Bytes())
@@ -43,6 +49,15 @@ func proxyTo(t *testing.T, web *favicontest.Web) string {
 	}))
 	t.Cleanup(proxy.Close)
 	return proxy.URL
+}
+
+// tilePixel returns the red, green, blue and alpha of a point in the middle row of the first tile's 32-pixel icon.
+func tilePixel(b *tab, x int) []int {
+	return eval[[]int](b, fmt.Sprintf(`(() => {
+		const canvas = new OffscreenCanvas(32, 32).getContext("2d");
+		canvas.drawImage(document.querySelector(".tile img"), 0, 0, 32, 32);
+		return [...canvas.getImageData(%d, 16, 1, 1).data];
+	})()`, x))
 }
 
 func TestGallery(t *testing.T) {
@@ -127,6 +142,51 @@ func TestGallery(t *testing.T) {
 		b.fill("[name=q]", "<i>"+strings.Repeat("z", 40))
 		b.says("No name matches", "<i>zz")
 		b.inspect("search-nothing")
+	})
+
+	flow("themes", func(t *testing.T) {
+		dot := image.NewNRGBA(image.Rect(0, 0, 32, 32))
+		draw.Draw(dot, image.Rect(10, 10, 22, 22), image.Black, image.Point{}, draw.Src)
+		web.Set("http://ink.example/favicon.ico", pngOf(t, dot))
+		b.open(origin + "/submit")
+		b.fill("#site", "ink.example")
+		b.open(origin + "/?q=ink.example")
+		for scheme, plated := range map[string]bool{"dark": true, "light": false} {
+			if b.prefer(scheme); (tilePixel(b, 5)[3] > 0) != plated {
+				t.Errorf("%s: beside a black icon is %v", scheme, tilePixel(b, 5))
+			}
+		}
+	})
+
+	flow("new icon", func(t *testing.T) {
+		before := tilePixel(b, 16)
+		web.Set("http://ink.example/favicon.ico", logoOf(t, "ink.example"))
+		b.open(origin + "/submit")
+		b.fill("#site", "ink.example")
+		if b.open(origin + "/?q=ink.example"); slices.Equal(tilePixel(b, 16), before) {
+			t.Error("the wall shows the old icon")
+		}
+	})
+
+	flow("folder", func(t *testing.T) {
+		web.Set("http://plain.example/~pat/", favicontest.HTML(`<link rel="icon" href="pat.png">`))
+		web.Set("http://plain.example/~pat/pat.png", logoOf(t, "pat.example"))
+		b.open(origin + "/submit")
+		b.fill("#site", "plain.example/~pat/?utm_source=mail")
+		b.says("plain.example/~pat is on the wall")
+		if link := eval[string](b, `document.querySelector(".tile").href`); link != "http://plain.example/~pat/" {
+			t.Errorf("the tile links to %s", link)
+		}
+		b.inspect("folder-found")
+		b.open(origin + "/remove")
+		b.fill("#site", "plain.example/~pat/about")
+		b.says("Nothing was removed", "plain.example/~pat/faviconbot.txt")
+		b.inspect("folder-failed")
+		web.Set("http://plain.example/~pat/faviconbot.txt", favicontest.Text("remove please"))
+		b.fill("#site", "plain.example/~pat")
+		b.says("plain.example/~pat is removed")
+		b.open(origin + "/?q=pat")
+		b.says("No name matches")
 	})
 
 	flow("remove", func(t *testing.T) {

@@ -43,7 +43,7 @@ robots.txt governs every lookup, and each icon is checked once a week.`,
 	flags.service = addServiceFlags(cmd, "surf.db")
 
 	// The robot's page promises the strict policy, so the flags that would change that are left out.
-	flags.policy = addPolicyFlags(cmd, "agent", "scope", "formats", "max-bytes", "size", "timeout", "allow-private", "proxy")
+	flags.policy = addPolicyFlags(cmd, "agent", "scope", "broad", "widen", "formats", "max-bytes", "size", "timeout", "allow-private", "proxy")
 	flags.policy.strict, flags.policy.scope = true, "page"
 	scope := cmd.Flags().Lookup("scope")
 	scope.DefValue, scope.Usage = "page", "the narrowest `part` of a URL under which a submission is listed: domain, host or page"

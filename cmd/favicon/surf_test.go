@@ -32,7 +32,7 @@ func TestSurf(t *testing.T) {
 		defer logged.Close()
 		status <- run(ctx, []string{
 			"surf", "--listen", "127.0.0.1:0", "--db", filepath.Join(t.TempDir(), "surf.db"), "--allow-private", "--agent", "CampusBot",
-			"--public-url", "https://Icons.example", "--trusted-proxy", "::1,127.0.0.0/8", "--rate", "1",
+			"--public-url", "https://Icons.example", "--trusted-proxy", "::1,127.0.0.0/8", "--rate", "1", "--broad",
 		}, nil, io.Discard, logged)
 	}()
 	line, _ := bufio.NewReader(log).ReadString('\n')
@@ -58,6 +58,14 @@ func TestSurf(t *testing.T) {
 		t.Errorf("%d requests, want 2", len(asked))
 	} else if got := []string{<-asked, <-asked}; !slices.Equal(got, []string{"/robots.txt" + header, "/favicon.ico" + header}) {
 		t.Errorf("asked %q", got)
+	}
+	resp, err := http.Get(origin + "/submit")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer resp.Body.Close()
+	if page, _ := io.ReadAll(resp.Body); !strings.Contains(string(page), "SVG files of up to 1 MiB") {
+		t.Errorf("the form does not tell of --broad: %s", page)
 	}
 	if stop(); <-status != 0 {
 		t.Error("it did not stop cleanly")

@@ -3,13 +3,14 @@ package gallery
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"io"
 	"log/slog"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
-	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -66,23 +67,25 @@ type gallery struct {
 	// A domain is a host too, so these two read them all.
 	hosts, pages *catalog.Catalog
 
-	links   *lru.Cache[string, string] // by site
-	targets *limiter[string]           // by registered domain, so that many visitors cannot flood one site
+	recent  *lru.Cache[string, recentTile] // by site
+	targets *limiter[string]               // by registered domain, so that many visitors cannot flood one site
 	prover  *http.Client
 }
 
 // New returns the gallery of store. Its links are relative, so a proxy may put it under any path.
 func New(store *sqlstore.Store, cfg Config) http.Handler {
 	cfg.Rate = cmp.Or(cfg.Rate, DefaultRate)
+	exact := cfg
+	exact.Policy.Fallback = false // a submission gives way to a wider name openly, and is listed under that
 	g := &gallery{
 		Config:  cfg,
 		store:   store,
 		log:     cmp.Or(cfg.Logger, slog.Default()),
-		hosts:   catalog.New(store, cfg.catalogOf(favicon.ScopeHost)),
-		pages:   catalog.New(store, cfg.catalogOf(favicon.ScopePage)),
+		hosts:   catalog.New(store, exact.catalogOf(favicon.ScopeHost)),
+		pages:   catalog.New(store, exact.catalogOf(favicon.ScopePage)),
 		targets: newLimiter[string](cfg.Rate),
 	}
-	g.links, _ = lru.New[string, string](4096) // it fails only for a size below 1
+	g.recent, _ = lru.New[string, recentTile](4096) // it fails only for a size below 1
 	g.prover = g.newProver()
 
 	mux := http.NewServeMux()
@@ -113,7 +116,7 @@ func New(store *sqlstore.Store, cfg Config) http.Handler {
 }
 
 func (g *gallery) icons() http.HandlerFunc {
-	opts := catalog.HandlerOptions{Public: true, MaxAge: time.Hour}
+	opts := catalog.HandlerOptions{Public: true, MaxAge: tileLife}
 	ofHosts, ofPages := g.hosts.Handler(opts), g.pages.Handler(opts)
 	return func(w http.ResponseWriter, r *http.Request) {
 		if isPage(r.URL.Query().Get("domain")) {
@@ -129,6 +132,19 @@ func (g *gallery) catalogFor(site string) *catalog.Catalog {
 		return g.pages
 	}
 	return g.hosts
+}
+
+// optedOut reports whether an opt-out covers any of addresses. An error is the store's.
+func (g *gallery) optedOut(ctx context.Context, addresses ...string) (bool, error) {
+	for _, address := range addresses {
+		switch rec, err := g.pages.Record(ctx, address); {
+		case rec.State == catalog.OptedOut:
+			return true, nil
+		case err != nil && !errors.Is(err, catalog.ErrNoRecord) && !errors.Is(err, favicon.ErrInvalidSite):
+			return false, err
+		}
+	}
+	return false, nil
 }
 
 func (g *gallery) robot(w http.ResponseWriter, r *http.Request) {

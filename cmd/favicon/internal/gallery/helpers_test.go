@@ -2,6 +2,7 @@ package gallery_test
 
 import (
 	"cmp"
+	"encoding/base64"
 	"html"
 	"log/slog"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -99,6 +101,40 @@ func (a answer) all(pattern string) (found []string) {
 }
 
 func (a answer) names() []string { return a.all(`class="tile" href="[^"]*" title="([^"]*)"`) }
+
+func (a answer) links() []string { return a.all(`class="tile" href="([^"]*)"`) }
+
+// shows checks the names on the wall, in any order.
+func (x index) shows(t *testing.T, want ...string) {
+	t.Helper()
+	if names := x.get("/").names(); !slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(want))) {
+		t.Errorf("the wall shows %q, want %q", names, want)
+	}
+}
+
+func linking(href string) http.Handler {
+	return favicontest.HTML(`<link rel=icon href="` + href + `">`)
+}
+
+func inline(size int) http.Handler {
+	return linking("data:image/png;base64," + base64.StdEncoding.EncodeToString(imagetest.PNG(size, "")))
+}
+
+// broad is what --broad makes of the strict policy.
+func broad(c *gallery.Config) {
+	wide := favicon.BroadPolicy()
+	c.Policy.Formats, c.Policy.MaxBytes, c.Policy.Fallback = wide.Formats, wide.MaxBytes, true
+	c.Policy.Sources = append(c.Policy.Sources, favicon.SourceManifest, favicon.SourceTouch)
+}
+
+func (a answer) lacks(t *testing.T, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if strings.Contains(a.text(), phrase) {
+			t.Errorf("the page says %q: %s", phrase, a.text())
+		}
+	}
+}
 
 func (a answer) says(t *testing.T, status int, phrases ...string) {
 	t.Helper()

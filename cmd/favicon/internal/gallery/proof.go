@@ -11,6 +11,7 @@ import (
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/catalog"
+	"github.com/favicon/favicon/internal/fetch"
 	"github.com/favicon/favicon/internal/lines"
 )
 
@@ -61,16 +62,16 @@ func sameOwner(from, to *url.URL) bool {
 	return name(from) == name(to) && domain(from) == domain(to) && port(from) == port(to) && from.EscapedPath() == to.EscapedPath()
 }
 
-// prove looks for the claim's file: over https, then over http if that does not connect.
-func (g *gallery) prove(ctx context.Context, c claim) step {
-	proof := g.readProof(ctx, c.folder.JoinPath(g.proofFile()))
-	if proof.cause == unreached && c.folder.Scheme == "https" {
-		c.folder.Scheme = "http"
-		if plain := g.readProof(ctx, c.folder.JoinPath(g.proofFile())); plain.cause != unreached {
+// prove looks for the file in folder: over https, then over http if that does not connect.
+func (g *gallery) prove(ctx context.Context, folder url.URL) step {
+	proof := g.readProof(ctx, folder.JoinPath(g.proofFile()))
+	if proof.unreached() && folder.Scheme == "https" {
+		folder.Scheme = "http"
+		if plain := g.readProof(ctx, folder.JoinPath(g.proofFile())); !plain.unreached() {
 			proof = plain
 		}
 	}
-	if !proof.Failed() && !g.readProof(ctx, c.folder.JoinPath(strings.ToLower(rand.Text())+".txt")).Failed() {
+	if !proof.Failed() && !g.readProof(ctx, folder.JoinPath(strings.ToLower(rand.Text())+".txt")).Failed() {
 		proof.cause, proof.Text = other, "The site gives that answer for any file name, so it proves nothing."
 	}
 	return proof
@@ -84,20 +85,22 @@ func (g *gallery) readProof(ctx context.Context, file *url.URL) step {
 	req := &http.Request{Method: http.MethodGet, URL: file, Header: http.Header{"Accept-Encoding": {"identity"}, "Cache-Control": {"no-cache"}}}
 	resp, err := g.prover.Do(req.WithContext(ctx))
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return outcome(g.describe(0, wrapped.Err))
+		return outcome(g.describe(wrapped.Err))
 	}
 	defer resp.Body.Close()
 	if location, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
 		return outcome(other, "It redirects to "+clip(location.Redacted())+". Only a file on the site itself counts.")
 	}
 	if resp.StatusCode != http.StatusOK {
-		return outcome(describeStatus(resp.StatusCode))
+		failed := outcome(describeStatus(fetch.StatusError(resp.StatusCode)))
+		failed.status = resp.StatusCode
+		return failed
 	}
 	body := &io.LimitedReader{R: resp.Body, N: maxProofBytes}
 	text, err := io.ReadAll(lines.Decode(body))
 	switch {
 	case err != nil:
-		return outcome(g.describe(0, err))
+		return outcome(g.describe(err))
 	case body.N == 0 || !isProof(string(text)):
 		return outcome(other, "The answer is something else. The file must be plain text that holds only the words “"+proofText+"”.")
 	}

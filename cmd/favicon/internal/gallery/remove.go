@@ -5,99 +5,115 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"path"
 	"strings"
 
 	"github.com/favicon/favicon/catalog"
 )
 
-// A claim is a name that a proof file in a folder would remove.
-type claim struct {
-	site   string
-	folder url.URL
-}
-
-// claimsOf returns what an address may stand for, in the order to try. No file removes anything above its folder.
-func claimsOf(n names) []claim {
-	root := func(site string) claim {
-		folder := url.URL{Scheme: n.page.Scheme, Host: withoutScheme(site), Path: "/"}
-		if folder.Host == site && n.page.Port() == "" {
-			folder.Scheme = "https"
-		}
-		return claim{site, folder}
-	}
-	var claims []claim
-	// Where a server may read a path in another way than we do, only its root counts.
-	if folder := *n.page; folder.RawPath == "" && !strings.ContainsAny(folder.Path, `;%\`) {
-		if dir, file := path.Split(folder.Path); strings.Contains(file, ".") {
-			folder.Path = dir
-		}
-		if folder.RawQuery, folder.ForceQuery = "", false; path.Clean(folder.Path) != "/" {
-			claims = append(claims, claim{n.page.String(), folder})
-		}
-	}
-	if n.isWWW() || n.host == n.domain && hasWWW(n.domain) {
-		return append(claims, root(n.domain), root("www."+n.domain))
-	}
-	return append(claims, root(n.host))
-}
-
-// hasWWW tells a registered domain from the address or local name that may stand in its place.
-func hasWWW(domain string) bool {
-	return strings.Contains(domain, ".") && !strings.Contains(domain, ":") && strings.Trim(domain, "0123456789.") != ""
-}
-
 func (g *gallery) remove(ctx context.Context, n names) (form, error) {
-	removed := func(site string, steps []step) form {
-		return answered(result{OK: true, Title: label(site) + " is removed", Steps: steps,
-			Text: "It will never be listed or visited again. You can delete the file now."})
+	gone, err := g.optedOut(ctx, asFolder(n.page).String())
+	if err != nil {
+		return form{}, err
 	}
-	if gone, err := g.optedOut(ctx, n.page.String()); gone || err != nil {
-		return removed(n.page.String(), nil), err
+	earlier := result{OK: true, Title: label(n.page.String()) + " is removed", Text: "That was done earlier. It will never be listed or visited again."}
+	if left, err := g.listed(ctx, n.tileKeys()...); gone && left.Icon == nil || err != nil {
+		return answered(earlier), err
 	}
-	var steps []step
-	for _, c := range claimsOf(n) {
-		switch gone, err := g.optedOut(ctx, c.folder.String()); {
-		case err != nil:
+	folders, steps, err := g.findProof(ctx, n)
+	switch {
+	case err != nil:
+		return form{}, err
+	case len(folders) == 0 && gone:
+		earlier.Steps = steps
+		return g.withWhatIsLeft(ctx, n, earlier)
+	case len(folders) == 0:
+		page := answered(result{Title: "Nothing was removed", Text: "The robot found no proof that the site is yours. Check the file, and try again.", Steps: steps})
+		page.status = http.StatusUnprocessableEntity
+		return page, nil
+	}
+	defer g.recent.Purge()
+	var labels []string
+	for _, folder := range folders {
+		if err := g.optOut(ctx, folder); err != nil {
 			return form{}, err
-		case gone:
-			continue
 		}
-		proof := g.prove(ctx, c)
-		if steps = append(steps, proof); !proof.Failed() {
-			return removed(c.site, steps), g.optOut(ctx, c, n)
-		}
+		labels = append(labels, label(folder.String()))
 	}
-	page := answered(result{Title: "Nothing was removed", Text: "The robot found no proof that the site is yours. Check the file, and try again.", Steps: steps})
-	page.status = http.StatusUnprocessableEntity
-	return page, nil
+	if err := g.forgetStranded(ctx, n.tileKeys()); err != nil {
+		return form{}, err
+	}
+	return g.withWhatIsLeft(ctx, n, result{OK: true, Title: labels[0] + " is removed", Steps: steps,
+		Text: "Nothing at or under " + strings.Join(labels, " or ") + " will be listed or visited again. You can delete the file now."})
 }
 
-func (g *gallery) optedOut(ctx context.Context, address string) (bool, error) {
-	rec, err := g.pages.Record(ctx, address)
-	if errors.Is(err, catalog.ErrNoRecord) {
-		return false, nil
+// withWhatIsLeft tells of a tile that the owner may take for the one that was removed.
+func (g *gallery) withWhatIsLeft(ctx context.Context, n names, r result) (form, error) {
+	left, err := g.listed(ctx, n.tileKeys()...)
+	if left.Icon != nil {
+		r.Text += " But " + label(left.Site) + " is still on the wall. To remove it, put the file there too."
 	}
-	return rec.State == catalog.OptedOut, err
+	return answered(r), err
 }
 
-func (g *gallery) optOut(ctx context.Context, c claim, n names) error {
-	g.log.Info("gallery: removing a site at its owner's request", "site", c.site)
-	if isPage(c.site) {
-		page := withoutScheme(c.site)
-		return errors.Join(g.pages.OptOut(ctx, "https://"+page), g.pages.OptOut(ctx, "http://"+page))
+// findProof returns the nearest folder around an address that holds the file, with or without www or both, and the
+// steps that found it. If there is none, it returns every step. No file speaks for anything above its folder.
+func (g *gallery) findProof(ctx context.Context, n names) (proven []*url.URL, steps []step, err error) {
+	page := *n.page
+	if page.Port() == "" && n.host == page.Host {
+		page.Scheme = "https" // which nobody on the way can forge
 	}
-	// Both write the same record, and each has icons in memory to drop.
-	if err := errors.Join(g.hosts.OptOut(ctx, c.site), g.pages.OptOut(ctx, c.folder.String())); err != nil || c.site != "www."+n.domain {
-		return err
+	var failed []step
+	silent := map[string]bool{} // hosts that are not worth another wait
+	for _, nearest := range append(foldersOf(&page), withPath(&page, "/")) {
+		for _, host := range n.twins() {
+			folder := onHost(nearest, host)
+			gone, err := g.optedOut(ctx, folder.String())
+			if err != nil {
+				return nil, nil, err
+			}
+			if gone || silent[host] {
+				continue
+			}
+			proof := g.prove(ctx, *folder)
+			if proof.Failed() {
+				failed, silent[host] = append(failed, proof), proof.unreached() || proof.cause == noAnswer && proof.status == 0
+				continue
+			}
+			if proven, steps = append(proven, folder), append(steps, proof); folder.Path == "/" {
+				break // a domain's file covers its www
+			}
+		}
+		if len(proven) > 0 {
+			return proven, steps, nil
+		}
 	}
-	// A site that lives at www is listed under its domain, which its file does not cover.
-	rec, err := g.store.Get(ctx, n.domain)
-	if err == nil && withoutScheme(linkTo(n.domain, rec.Icon)) == c.site+"/" {
-		return g.hosts.Forget(ctx, n.domain)
-	}
-	if errors.Is(err, catalog.ErrNoRecord) {
-		return nil
+	return nil, failed, nil
+}
+
+func (g *gallery) optOut(ctx context.Context, folder *url.URL) error {
+	g.log.Info("gallery: removing a site at its owner's request", "site", folder.String())
+	err := g.pages.OptOut(ctx, folder.String())
+	if err == nil && folder.Path == "/" {
+		err = g.hosts.OptOut(ctx, folder.Host) // it writes the same record, and has icons of its own in memory to drop
 	}
 	return err
+}
+
+// forgetStranded drops the listings whose link leads to what was removed. A site that lives at www is listed under
+// its domain, which its file does not cover.
+func (g *gallery) forgetStranded(ctx context.Context, sites []string) error {
+	for _, site := range sites {
+		rec, err := g.store.Get(ctx, site)
+		gone := false
+		if rec.Icon != nil {
+			gone, err = g.optedOut(ctx, linkTo(rec))
+		}
+		if gone {
+			err = g.catalogFor(site).Forget(ctx, site)
+		}
+		if err != nil && !errors.Is(err, catalog.ErrNoRecord) {
+			return err
+		}
+	}
+	return nil
 }

@@ -37,6 +37,7 @@ type view struct {
 	Root, Path       string // the way up to the gallery's root, and the request's path
 	Style            template.CSS
 	Agent, ProofFile string
+	Terms            terms
 	Page             any
 }
 
@@ -44,7 +45,7 @@ func (g *gallery) render(w http.ResponseWriter, r *http.Request, status int, nam
 	var body bytes.Buffer
 	err := templates[name].Execute(&body, view{
 		Root: "./" + strings.Repeat("../", min(max(strings.Count(r.URL.EscapedPath(), "/")-1, 0), 20)), Path: r.URL.Path,
-		Style: template.CSS(style), Agent: g.agent(), ProofFile: g.proofFile(), Page: page,
+		Style: template.CSS(style), Agent: g.agent(), ProofFile: g.proofFile(), Terms: g.terms(), Page: page,
 	})
 	if err != nil {
 		g.log.Error("gallery: cannot render a page", "page", name, "error", err)

@@ -38,6 +38,27 @@ func (n names) isHome() bool { return n.page.RequestURI() == "/" }
 // isWWW reports whether the host is the domain's www, which people take for the same site.
 func (n names) isWWW() bool { return n.host == "www."+n.domain }
 
+// twins returns a registered domain and its www if the host is either, and otherwise the host alone.
+func (n names) twins() []string {
+	if n.isWWW() || n.host == n.domain && hasWWW(n.domain) {
+		return []string{n.domain, "www." + n.domain}
+	}
+	return []string{n.page.Host}
+}
+
+// tileKeys returns the keys under which the address itself may be listed.
+func (n names) tileKeys() []string {
+	if n.isHome() {
+		return append(n.twins(), n.host)
+	}
+	return spellings(n.page, n.twins())
+}
+
+// hasWWW tells a registered domain from the address or local name that may stand in its place.
+func hasWWW(domain string) bool {
+	return strings.Contains(domain, ".") && !strings.Contains(domain, ":") && strings.Trim(domain, "0123456789.") != ""
+}
+
 func whyInvalid(err error) string {
 	if errors.Is(err, favicon.ErrPrivateAddress) {
 		return "That is not a public web address. Enter one such as example.com."
@@ -54,16 +75,3 @@ func withoutScheme(site string) string {
 
 // label leaves an international name in its ASCII form, in which it cannot pass for another.
 func label(site string) string { return strings.TrimSuffix(withoutScheme(site), "/") }
-
-// linkTo returns where a site is to be found. Its icon's address shows if that takes http or www.
-func linkTo(site string, icon *favicon.Icon) string {
-	if withoutScheme(site) != site {
-		return site
-	}
-	if icon != nil {
-		if u, err := url.Parse(icon.URL); err == nil && (u.Host == site || u.Host == "www."+site) && withoutScheme(icon.URL) != icon.URL {
-			return u.Scheme + "://" + u.Host + "/"
-		}
-	}
-	return "https://" + site + "/"
-}

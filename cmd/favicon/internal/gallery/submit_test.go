@@ -18,46 +18,15 @@ import (
 	"github.com/favicon/favicon/catalog"
 	"github.com/favicon/favicon/cmd/favicon/internal/gallery"
 	"github.com/favicon/favicon/favicontest"
-	"github.com/favicon/favicon/internal/imagetest"
 )
 
-func TestSubmitExplains(t *testing.T) {
-	x := newIndex(t, favicontest.Pages{
-		"https://good.example/":            favicontest.HTML(`<link rel=icon href=/i.png>`),
-		"https://good.example/i.png":       favicontest.PNG(32),
-		"https://shut.example/robots.txt":  favicontest.Text("User-agent: *\nDisallow: /"),
-		"https://bare.example/":            favicontest.HTML("<title>Hello</title>"),
-		"https://cdn.example/":             favicontest.HTML(`<link rel=icon href=//good.example/i.png><link rel=icon href=i.svg>`),
-		"https://cdn.example/i.svg":        favicontest.File("image/svg+xml", imagetest.SVG("")),
-		"https://soft.example/*":           favicontest.HTML("<html>Welcome"),
-		"https://walled.example/*":         favicontest.Status(http.StatusForbidden),
-		"https://down.example/*":           favicontest.Status(http.StatusBadGateway),
-		"https://huge.example/favicon.ico": favicontest.File("image/png", append(imagetest.PNG(32, ""), make([]byte, 200_000)...)),
-	})
-	for site, phrases := range map[string][]string{
-		"WWW.Good.example.": {"good.example is on the wall", "There is no such file (404 Not Found)", "It declares 1 icon", "image/png, 32x32"},
-		"shut.example":      {"robots.txt keeps the robot away", `line 2, "Disallow: /"`},
-		"bare.example":      {"No icon was found for bare.example", "It declares no usable icon", "Put an icon at /favicon.ico"},
-		"cdn.example":       {"not on the site’s own domain", "is not among the formats that this index takes"},
-		"soft.example":      {"it looks like text/html"},
-		"walled.example":    {"refused the robot (403 Forbidden)", "bot filter"},
-		"down.example":      {"502 Bad Gateway", "Try again later"},
-		"huge.example":      {"over 102400 bytes"},
-		"gone.example":      {"could not be reached"},
-	} {
-		page := x.post("/submit", site)
-		if page.says(t, http.StatusOK, phrases...); strings.Contains(page.text(), "Policy.") {
-			t.Errorf("%s: the page names a setting: %s", site, page.text())
-		}
-	}
+func TestSubmitRefusesWhatIsNoPublicSite(t *testing.T) {
+	x := newIndex(t, nil)
 	for site, phrase := range map[string]string{
 		"": "not a web address", "ftp://a.example": "not a web address", "a.example/" + strings.Repeat("x", 20_000): "not a web address",
 		"localhost": "not a public", "http://127.0.0.1:8080": "not a public",
 	} {
 		x.post("/submit", site).says(t, http.StatusBadRequest, phrase)
-	}
-	if names := x.get("/").names(); !slices.Equal(names, []string{"good.example"}) {
-		t.Errorf("the wall shows %q", names)
 	}
 }
 
@@ -173,5 +142,5 @@ func TestSubmitNamesABadCertificate(t *testing.T) {
 	site.StartTLS()
 	defer site.Close()
 	x := newIndex(t, nil, func(c *gallery.Config) { c.Client, c.Policy.AllowPrivate = nil, true })
-	x.post("/submit", site.URL).says(t, http.StatusOK, "Its certificate is not valid")
+	x.post("/submit", site.URL).says(t, http.StatusOK, "Its certificate is not valid", "Install one that browsers trust")
 }

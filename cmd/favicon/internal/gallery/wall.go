@@ -1,14 +1,11 @@
 package gallery
 
 import (
-	"context"
 	"errors"
-	"html/template"
 	"net/http"
 	"net/url"
 	"strings"
 
-	"github.com/favicon/favicon/catalog"
 	"github.com/favicon/favicon/catalog/sqlstore"
 )
 
@@ -22,19 +19,6 @@ type wall struct {
 	Prev, Next string // links
 }
 
-type tile struct{ Name, Link, Icon string }
-
-func newTile(site, link string) tile {
-	return tile{Name: label(site), Link: link, Icon: "icons/?sz=64&domain=" + url.QueryEscape(site)}
-}
-
-// HTML writes the tile, which a template would take most of a page's time for. Link is http or https.
-func (t tile) HTML() template.HTML {
-	name := template.HTMLEscapeString(t.Name)
-	return template.HTML(`<a class="tile" href="` + template.HTMLEscapeString(t.Link) + `" title="` + name + `" rel="nofollow ugc noreferrer">` +
-		`<img src="` + template.HTMLEscapeString(t.Icon) + `" width="32" height="32" alt=""><span>` + strings.ReplaceAll(name, ".", "<wbr>.") + `</span></a>`)
-}
-
 func (g *gallery) browse(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	search := strings.TrimSpace(query.Get("q"))
@@ -43,8 +27,7 @@ func (g *gallery) browse(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	found, err := g.store.List(r.Context(), sqlstore.Query{
-		Search: strings.TrimPrefix(label(strings.ToLower(search)), "www."), // as copied from an address bar
-		After:  query.Get("after"), Before: query.Get("before"), Limit: wallSize,
+		Search: search, After: query.Get("after"), Before: query.Get("before"), Limit: wallSize,
 	})
 	if errors.Is(err, sqlstore.ErrCursor) {
 		g.problem(w, r, http.StatusBadRequest, "That link is damaged", "It names no page of this list.")
@@ -77,21 +60,4 @@ func (g *gallery) showWall(w http.ResponseWriter, r *http.Request, page wall, si
 		return
 	}
 	g.render(w, r, http.StatusOK, "wall", page)
-}
-
-func (g *gallery) tiles(ctx context.Context, sites []string) ([]tile, error) {
-	tiles := make([]tile, 0, len(sites))
-	for _, site := range sites {
-		link, ok := g.links.Get(site)
-		if !ok {
-			rec, err := g.store.Get(ctx, site)
-			if err != nil && !errors.Is(err, catalog.ErrNoRecord) {
-				return nil, err
-			}
-			link = linkTo(site, rec.Icon)
-			g.links.Add(site, link)
-		}
-		tiles = append(tiles, newTile(site, link))
-	}
-	return tiles, nil
 }

@@ -57,8 +57,8 @@ func TestEachKindOfKeyHasItsOwnIconAndLink(t *testing.T) {
 	x.list("a.example", "docs.a.example", "https://a.example/~pat/?a=1&b=2", "http://127.0.0.1:8080")
 	x.post("/submit", "old.example")
 	page := x.get("/")
-	want := []string{"https://a.example/", "https://docs.a.example/", "http://127.0.0.1:8080", "https://a.example/~pat/?a=1&b=2", "http://www.old.example/"}
-	if links := page.all(`class="tile" href="([^"]*)"`); !slices.Equal(links, want) {
+	want := []string{"https://a.example/", "https://docs.a.example/", "http://127.0.0.1:8080/", "https://a.example/~pat/?a=1&b=2", "http://www.old.example/"}
+	if links := page.links(); !slices.Equal(links, want) {
 		t.Errorf("links %q, want %q", links, want)
 	}
 	pictures := map[string]bool{}
@@ -69,6 +69,54 @@ func TestEachKindOfKeyHasItsOwnIconAndLink(t *testing.T) {
 	}
 	if len(pictures) != len(want) {
 		t.Errorf("%d different icons, want %d", len(pictures), len(want))
+	}
+}
+
+func TestSearchAsTypedOrPasted(t *testing.T) {
+	x := newIndex(t, nil)
+	x.list("example.com", "blog.example.org", "xn--bcher-kva.de", "https://example.edu/~pat/")
+	for search, want := range map[string][]string{
+		"www.": nil, "https://": nil, "/": {"example.edu/~pat"},
+		"https://www.Example.com/": {"example.com"}, "https://example.com/about?utm_source=a#top": {"example.com"},
+		"http://blog.example.org/2024/05/post.html": {"blog.example.org"}, "Bücher.de": {"xn--bcher-kva.de"},
+		"example.edu/~pat": {"example.edu/~pat"}, "https://example.edu/~pat/index.html": {"example.edu/~pat"},
+	} {
+		if names := x.get("/?q=" + url.QueryEscape(search)).names(); !slices.Equal(names, want) {
+			t.Errorf("search %q: %q, want %q", search, names, want)
+		}
+	}
+}
+
+func TestTileLinksToWhereTheSiteAnswers(t *testing.T) {
+	for _, test := range []struct{ typed, page string }{
+		{"example.com", "http://example.com/"}, {"example.com", "https://example.com/"}, {"example.com", "http://www.example.com/"},
+		{"example.com:8080", "http://example.com:8080/"}, {"example.com/~pat/", "http://example.com/~pat/"}, {"example.com/~pat/", "https://www.example.com/~pat/"},
+	} {
+		for _, page := range []http.Handler{inline(32), linking("https://static.example.com/i.png")} {
+			x := newIndex(t, favicontest.Pages{test.page: page, "https://static.example.com/i.png": favicontest.PNG(32)})
+			if links := append(x.post("/submit", test.typed).links(), x.get("/").links()...); !slices.Equal(links, []string{test.page, test.page}) {
+				t.Errorf("%s links to %q, want %s", test.typed, links, test.page)
+			}
+		}
+	}
+}
+
+func TestResubmittedIconShowsAtOnce(t *testing.T) {
+	for _, typed := range []string{"example.com", "example.com/about"} {
+		x := newIndex(t, favicontest.Pages{"https://example.com/favicon.ico": favicontest.PNG(32)})
+		onWall := func() (address, picture string) {
+			x.post("/submit", typed)
+			address = x.get("/").all(`<img src="([^"]*)"`)[0]
+			return address, x.get(address).Body.String()
+		}
+		oldAddress, oldPicture := onWall()
+		if again, _ := onWall(); again != oldAddress {
+			t.Errorf("%s: an unchanged icon moved from %s to %s", typed, oldAddress, again)
+		}
+		x.web.Set("https://example.com/favicon.ico", favicontest.PNG(48))
+		if address, picture := onWall(); address == oldAddress || picture == oldPicture {
+			t.Errorf("%s: a browser would show the old icon, from %s", typed, address)
+		}
 	}
 }
 
@@ -119,6 +167,17 @@ func TestRobotPageExamplesWork(t *testing.T) {
 		x := newIndex(t, favicontest.Pages{"https://a.example/robots.txt": favicontest.Text(examples[i]), "https://a.example/favicon.ico": favicontest.ICO(32)}, own)
 		if got := x.post("/submit", "a.example").names() != nil; got != want {
 			t.Errorf("listed: %v, under\n%s", got, examples[i])
+		}
+	}
+
+	page := newIndex(t, nil, own).get("/robot")
+	page.says(t, http.StatusOK, "That shuts out an icon that your home page names")
+	for rules, want := range map[string]bool{examples[1]: false, examples[1] + "\n" + page.all(`(?s)<pre>(Allow:.*?)</pre>`)[0]: true, examples[2]: true} {
+		x := newIndex(t, favicontest.Pages{
+			"https://a.example/robots.txt": favicontest.Text(rules), "https://a.example/": linking("/images/icon.png"), "https://a.example/images/icon.png": favicontest.PNG(32),
+		}, own)
+		if got := x.post("/submit", "a.example").names() != nil; got != want {
+			t.Errorf("a linked icon is listed: %v, under\n%s", got, rules)
 		}
 	}
 }
