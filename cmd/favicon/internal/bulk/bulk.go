@@ -188,7 +188,7 @@ func (r *run) take(ctx context.Context, entry sitelist.Entry) (listed, error) {
 		return listed{site: entry.Site}, nil
 	}
 	var next listed
-	if strings.HasPrefix(saved.URL, "https:") {
+	if strings.HasPrefix(saved.URL, "https:") && strings.TrimPrefix(hostOf(saved.URL), "www.") == hostOf(entry.Site) {
 		next.found = &canary{site: entry.Site}
 	} else if saved.URL != "" {
 		next.found = &canary{entry.Site, saved.URL, saved.Bytes}
