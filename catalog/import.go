@@ -16,6 +16,10 @@ type Finding struct {
 	Site string
 	Icon *favicon.Icon
 	Err  error // why there is no icon
+
+	// Unsure marks a result that may not be the site's last word: it came over
+	// plain http, or a passing failure may have hidden a better icon.
+	Unsure bool
 }
 
 // Gate keeps a lookup that the caller makes away from the sites that have
@@ -36,8 +40,9 @@ func (c *Catalog) Gate(ctx context.Context, ref string) (permit func(*url.URL) e
 
 // Import adds the findings' sites, each as if it had just been checked, and
 // returns those that it passed over as they have opted out. An icon stands at
-// once, unless one is pinned. A failure is kept only for a site that has had no
-// check, and one that may pass is soon tried again. After an error, call Import again.
+// once, unless one is pinned. A failure or an Unsure icon never replaces one
+// that is held, and what may pass is checked again soon. After an error, call
+// Import again.
 func (c *Catalog) Import(ctx context.Context, findings ...Finding) (optedOut []string, err error) {
 	findings = slices.Clone(findings)
 	for i, f := range findings {
@@ -121,11 +126,17 @@ func (c *Catalog) checkParentsOnce(ctx context.Context, site string, verdicts ma
 // enter is the edit that a finding makes.
 func (c *Catalog) enter(rec *Record, f Finding, now time.Time) action {
 	found, ruled := finding{icon: f.Icon, err: f.Err}, stands
-	if f.Icon != nil {
+	switch {
+	case f.Icon == nil && (f.Unsure || errors.Is(f.Err, favicon.ErrUnreachable)):
+		ruled = noOpinion
+	case f.Unsure && rec.Icon != nil:
+		found.icon = nil // the site is added, and nothing else
+	case f.Unsure:
+		ruled = showProvisionally
+	}
+	if found.icon != nil {
 		source, _ := url.Parse(f.Icon.URL)
 		found.origin = ownOrigin(f.Site, source)
-	} else if errors.Is(f.Err, favicon.ErrUnreachable) {
-		ruled = noOpinion
 	}
 	return c.addFinding(rec, found, ruled, now)
 }

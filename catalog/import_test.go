@@ -55,6 +55,12 @@ func TestImport(t *testing.T) {
 					t.Errorf("%s is %s, and due at %v", site, rec.State, rec.NextCheck)
 				}
 			}
+			_, err = cat.Import(ctx, catalog.Finding{Site: "old.com", Icon: iconOf(16), Unsure: true}, catalog.Finding{Site: "plain.com", Icon: iconOf(16), Unsure: true})
+			for site, width := range map[string]int{"old.com": 32, "plain.com": 16} {
+				if rec, _ := store.Get(ctx, site); err != nil || !rec.Shown() || rec.Icon.Width != width || rec.Provisional != (width == 16) {
+					t.Errorf("after an unsure finding: %+v, %v", rec, err)
+				}
+			}
 			if _, err := store.Get(ctx, "blog.shy.com"); !errors.Is(err, catalog.ErrNoRecord) {
 				t.Errorf("a host of a site that has opted out is stored: %v", err)
 			}

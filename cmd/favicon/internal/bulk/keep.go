@@ -58,7 +58,7 @@ func (r *run) addToCatalog(ctx context.Context, batch []*visit) error {
 	var findings []catalog.Finding
 	for _, v := range batch {
 		if v.asked() {
-			findings = append(findings, catalog.Finding{Site: v.Site, Icon: v.Icon, Err: v.Err})
+			findings = append(findings, catalog.Finding{Site: v.Site, Icon: v.Icon, Err: v.Err, Unsure: !v.proof || v.report.Temporary != nil})
 		}
 	}
 	optedOut, err := r.Catalog.Import(ctx, findings...)
