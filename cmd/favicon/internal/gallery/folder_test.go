@@ -70,6 +70,15 @@ func TestAStoredTileIsRenewedUnderItsOwnKey(t *testing.T) {
 	}
 }
 
+func TestAHostHasOneTileHoweverItIsSpelled(t *testing.T) {
+	x := newIndex(t, favicontest.Pages{"http://example.com:8080/": inline(32), "https://www.example.org/": inline(32)})
+	x.list("www.example.org")
+	for _, site := range []string{"http://example.com:8080", "example.com:8080", "https://example.com:8080/", "example.org", "www.example.org"} {
+		x.post("/submit", site).says(t, http.StatusOK, "is on the wall")
+	}
+	x.shows(t, "example.com:8080", "www.example.org")
+}
+
 func TestSameIconIsSaidOnlyOfAPageThatWasRead(t *testing.T) {
 	x := campus(t)
 	x.post("/submit", "example.edu/about").says(t, http.StatusOK, "example.edu is on the wall", "The page has the same icon as its site")
@@ -160,9 +169,9 @@ func TestStoredOptOutsOfPagesHold(t *testing.T) {
 		x.store(catalog.OptedOut, "https://example.edu/~pat", "http://example.edu/~pat")
 		x.store(catalog.Added, "https://example.edu/~pat/")
 		x.post("/submit", "example.edu/~pat/").says(t, http.StatusOK, "has been removed")
-		x.post("/remove", "example.edu/~pat").says(t, http.StatusUnprocessableEntity, "Nothing was removed")
+		x.shows(t)
 		x.web.Set("https://example.edu/~pat/faviconbot.txt", proof)
 		x.post("/remove", "example.edu/~pat").says(t, http.StatusOK, "example.edu/~pat is removed")
-		x.shows(t)
+		x.post("/submit", "example.edu/~pat/about").says(t, http.StatusOK, "has been removed")
 	})
 }

@@ -49,10 +49,13 @@ func (n names) twins() []string {
 // tileKeys returns the keys under which the address itself may be listed.
 func (n names) tileKeys() []string {
 	if n.isHome() {
-		return append(n.twins(), n.host)
+		return n.hostKeys()
 	}
 	return spellings(n.page, n.twins())
 }
+
+// hostKeys returns the keys under which the host may be listed. That of a host with a port may keep its scheme.
+func (n names) hostKeys() []string { return append(n.twins(), n.host, "http://"+n.page.Host) }
 
 // hasWWW tells a registered domain from the address or local name that may stand in its place.
 func hasWWW(domain string) bool {

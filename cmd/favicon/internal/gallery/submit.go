@@ -20,9 +20,9 @@ func (g *gallery) submit(ctx context.Context, n names) (form, error) {
 	if !g.targets.allow(n.domain) {
 		return refused(http.StatusTooManyRequests, "The robot has visited that site often just now. Please wait a minute."), nil
 	}
-	host := n.host
-	if g.Policy.Scope == favicon.ScopeDomain || n.isWWW() {
-		host = n.domain
+	host, err := g.hostName(ctx, n)
+	if err != nil {
+		return form{}, err
 	}
 	var v visit
 	var why string // the icon is listed under another name
@@ -55,6 +55,18 @@ func (g *gallery) submit(ctx context.Context, n names) (form, error) {
 	}
 	text := strings.TrimSpace(why + " The robot will check its icon once a week.")
 	return answered(result{OK: true, Title: label(v.site) + " is on the wall", Text: text, Tile: &tiles[0], Steps: v.steps}), nil
+}
+
+// hostName returns the key for the tile of n's host. One that is on the wall keeps the key that it has.
+func (g *gallery) hostName(ctx context.Context, n names) (string, error) {
+	if g.Policy.Scope == favicon.ScopeDomain {
+		return n.domain, nil
+	}
+	rec, err := g.listed(ctx, n.hostKeys()...)
+	if n.isWWW() {
+		return cmp.Or(rec.Site, n.domain), err
+	}
+	return cmp.Or(rec.Site, n.host), err
 }
 
 func removedEarlier(site string) form {

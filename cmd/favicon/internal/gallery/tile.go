@@ -68,7 +68,7 @@ func (g *gallery) listed(ctx context.Context, sites ...string) (catalog.Record, 
 			return rec, nil
 		}
 		// A page that an opt-out covers may stay in the store until its next check.
-		if gone, err := g.optedOut(ctx, site, linkTo(rec)); !gone || err != nil {
+		if gone, err := g.optedOut(ctx, site, strings.TrimSuffix(site, "/"), linkTo(rec)); !gone || err != nil {
 			return rec, err
 		}
 	}
