@@ -13,6 +13,7 @@ import (
 // redirects and links of another may lead it.
 type guard struct {
 	catalog  *Catalog
+	site     string
 	verdicts map[string]error // by key
 	refused  bool             // it met an opt-out
 	failure  error            // of the store; the lookup's result is then worthless
@@ -20,7 +21,7 @@ type guard struct {
 
 // newGuard returns the guard for a lookup of site, which is known not to have opted out.
 func (c *Catalog) newGuard(site string) *guard {
-	g := &guard{catalog: c, verdicts: map[string]error{site: nil}}
+	g := &guard{catalog: c, site: site, verdicts: map[string]error{site: nil}}
 	for _, key := range parents(site) {
 		g.verdicts[key] = nil
 	}
@@ -29,7 +30,7 @@ func (c *Catalog) newGuard(site string) *guard {
 
 // refuse returns why target must not be asked, or nil.
 func (g *guard) refuse(ctx context.Context, target *url.URL) error {
-	for _, key := range g.catalog.keysOver(target) {
+	for _, key := range g.keysOver(target) {
 		verdict, asked := g.verdicts[key]
 		if !asked {
 			ctx, cancel := context.WithTimeout(ctx, storeTimeout)
@@ -49,10 +50,11 @@ func (g *guard) refuse(ctx context.Context, target *url.URL) error {
 	return nil
 }
 
-// keysOver returns the keys whose opt-out would cover target.
-func (c *Catalog) keysOver(target *url.URL) []string {
+// keysOver returns the keys whose opt-out would cover target. Pages cost a call of the store for
+// each folder, so a catalog of domains leaves them out, and one of hosts does on the site's own host.
+func (g *guard) keysOver(target *url.URL) []string {
 	key := keyIn(favicon.ScopeHost, target.Scheme+"://"+target.Host)
-	if c.cfg.Policy.Scope == favicon.ScopePage {
+	if scope := g.catalog.cfg.Policy.Scope; scope == favicon.ScopePage || scope == favicon.ScopeHost && key != g.site {
 		if page := keyIn(favicon.ScopePage, target.String()); page != "" {
 			key = page
 		}

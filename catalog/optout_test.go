@@ -204,3 +204,16 @@ func TestInterruptedOptOutIsFinished(t *testing.T) {
 		}
 	})
 }
+
+func TestFolderOptOutHoldsForACatalogOfHosts(t *testing.T) {
+	simulate(t, catalog.Config{Policy: favicon.Policy{Scope: favicon.ScopePage}}, func(w *world) {
+		w.serve("edu.com")
+		w.web.Set("https://pat.com/*", favicontest.Redirect("https://edu.com/~pat/"))
+		w.must(w.OptOut(w.ctx, "edu.com/~pat/"))
+		w.cfg.Policy.Scope = favicon.ScopeHost
+		_, _ = w.replica().Get(w.ctx, "pat.com")
+		if urls := strings.Join(w.web.URLs(), " "); !strings.Contains(urls, "pat.com") || strings.Contains(urls, "~pat") {
+			t.Errorf("asked %s", urls)
+		}
+	})
+}
