@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"log"
 	"net/http"
+	"runtime/trace"
+	"time"
 
 	"github.com/favicon/favicon/catalog"
 	"github.com/favicon/favicon/favicontest"
@@ -38,4 +40,20 @@ func ExampleCatalog_Record() {
 	}
 	fmt.Println(rec.Site, rec.State, rec.Shown(), rec.LastError != "")
 	// Output: example.com added false true
+}
+
+func ExampleCatalog_Get() {
+	web := favicontest.New(favicontest.Pages{"https://example.com/favicon.ico": favicontest.PNG(32)})
+	cfg := catalog.Config{Client: web.Client()}
+	cfg.CheckContext = func(ctx context.Context, site string) (context.Context, func(error)) {
+		ctx, task := trace.NewTask(ctx, "favicon "+site)
+		return ctx, func(error) { task.End() }
+	}
+	cat := catalog.New(new(catalog.MemoryStore), cfg)
+
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	icon, err := cat.Get(ctx, "https://example.com/feed.xml")
+	fmt.Println(icon.URL, err, cat.Stats().Found)
+	// Output: https://example.com/favicon.ico <nil> 1
 }
