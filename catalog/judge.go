@@ -65,11 +65,11 @@ func judge(rec Record, f finding, now time.Time, prove func(fresh bool) proof) r
 	return noOpinion
 }
 
-// awaitsDecision reports whether the first opinion is old enough to be confirmed. With no icon to
-// lose there is no hurry, and a failure that counts would put a new site off for long.
+// awaitsDecision reports whether the first opinion is old enough to be confirmed. That takes a day
+// where haste gains nothing: to give up on a site with no icon, or to settle for what may be a lesser one.
 func (r Record) awaitsDecision(now time.Time) bool {
 	gap := opinionGap
-	if r.Icon == nil && r.History.Streak == 0 {
+	if r.Icon == nil && r.History.Streak == 0 || r.confirmed() && r.Opinion == OpinionPartial {
 		gap = day
 	}
 	return !r.OpinionAt.IsZero() && now.Sub(r.OpinionAt) >= gap

@@ -61,6 +61,8 @@ func TestJudge(t *testing.T) {
 		{"new icon, too soon", said(held, OpinionIcon, 4*h-1), secureIcon, "", 0, sameOpinion},
 		{"new icon, again", said(held, OpinionIcon, 4*h), secureIcon, "", 0, stands},
 		{"new icon, then a lesser one", said(held, OpinionIcon, 4*h), partial, "", 0, firstOpinion},
+		{"a lesser icon, for hours", said(held, OpinionPartial, 23*h), partial, "", 0, sameOpinion},
+		{"a lesser icon, for a day", said(held, OpinionPartial, day), partial, "", 0, stands},
 		{"silent", held, silent, "recent", proven, firstOpinion},
 		{"silent, canaries resting", held, silent, "recent", unproven, noOpinion},
 		{"silent again", said(held, OpinionSilent, 4*h), silent, "fresh", proven, stands},

@@ -99,7 +99,7 @@ func opinionOf(err error, report hook.Report) Opinion {
 		return OpinionIcon
 	case report.FirstAnswer == nil:
 		return OpinionSilent
-	case errors.Is(err, favicon.ErrUnreachable):
+	case errors.Is(err, favicon.ErrUnreachable), errors.Is(err, fetch.ErrNoConnection):
 		return OpinionFailing
 	case errors.Is(err, favicon.ErrBlocked):
 		return OpinionBlocked

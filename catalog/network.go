@@ -42,7 +42,8 @@ type network struct {
 	mu         sync.Mutex
 	latest     proof
 	at         time.Time
-	lastWorked string // the latest site to give an icon
+	lastDown   time.Time // when the canaries last failed
+	lastWorked string    // the latest site to give an icon
 }
 
 func (n *network) state() (proof, time.Time) {
@@ -54,6 +55,12 @@ func (n *network) state() (proof, time.Time) {
 func (n *network) down() bool {
 	latest, _ := n.state()
 	return latest == offline
+}
+
+func (n *network) downSince(t time.Time) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.lastDown.After(t)
 }
 
 // noteProof records what held at a time, unless something later is known.
@@ -69,7 +76,9 @@ func (c *Catalog) noteProof(p proof, at time.Time) {
 	case p == proven && n.latest == offline:
 		c.log.Info("catalog: the network is back")
 	}
-	n.latest, n.at = p, at
+	if n.latest, n.at = p, at; p == offline {
+		n.lastDown = at
+	}
 }
 
 // prove says whether our network has worked at or after since, and asks canaries other than suspect if need be.

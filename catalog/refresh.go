@@ -81,9 +81,12 @@ func (c *Catalog) claim(ctx context.Context, site string) (*claim, error) {
 		return nil, err
 	}
 
+	if c.network.downSince(rec.OpinionAt) {
+		rec.OpinionAt = time.Time{} // on a network that comes and goes, two proofs may be luck
+	}
 	claimed := &claim{Record: rec, provenBefore: true}
-	if rec.Icon != nil && rec.Opinion == OpinionSilent && rec.awaitsDecision(now) {
-		// Silence takes long enough for a network to come back, so a proof after it is not enough.
+	if rec.Icon != nil && rec.awaitsDecision(now) {
+		// A lookup can take long enough for a network to come back, so a proof after it is not enough.
 		claimed.provenBefore = c.prove(ctx, site, time.Now()) == proven
 		readCtx, cancel = context.WithTimeout(ctx, storeTimeout)
 		defer cancel()
