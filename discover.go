@@ -278,7 +278,7 @@ func (s *search) keep(icon *found, c class) {
 func (s *search) finish(site string, r result) (*Icon, error) {
 	ended, report := s.fetcher.Err(), &s.Hooks.Report
 	if report.Temporary = ended; ended == nil {
-		if i := slices.IndexFunc(r.failures, failure.temporary); i >= 0 {
+		if i := slices.IndexFunc(r.failures, func(f failure) bool { return f.temporary() || errors.Is(f, fetch.ErrNoConnection) }); i >= 0 {
 			report.Temporary = r.failures[i]
 		}
 	}
