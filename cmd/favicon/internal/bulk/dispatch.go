@@ -7,8 +7,11 @@ import (
 )
 
 const (
-	tick      = 50 * time.Millisecond
-	batchSize = 128 // results that are stored together, unless a tick comes first
+	tick = 50 * time.Millisecond
+
+	// Results are stored together, since most of a small write's cost is its commit.
+	batchSize = 256
+	batchTime = 250 * time.Millisecond
 )
 
 // A dispatcher hands sites to the workers, and decides what becomes of each lookup: it is a result, it waits for
@@ -55,8 +58,9 @@ func (r *run) dispatch(ctx context.Context, list <-chan listed, store func([]*vi
 		}
 	}
 	defer flush()
-	ticks, verdicts := time.NewTicker(tick), make(chan verdict, 1)
+	ticks, flushes, verdicts := time.NewTicker(tick), time.NewTicker(batchTime), make(chan verdict, 1)
 	defer ticks.Stop()
+	defer flushes.Stop()
 	for {
 		for ; len(d.again) > 0 && d.busy < r.Workers; d.busy++ {
 			todo <- d.again[0]
@@ -94,6 +98,7 @@ func (r *run) dispatch(ctx context.Context, list <-chan listed, store func([]*vi
 			}
 		case <-ticks.C:
 			d.comeBack(time.Now())
+		case <-flushes.C:
 			flush()
 		case <-ctx.Done():
 			return context.Cause(ctx)
