@@ -4,12 +4,22 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/metrics"
 	"slices"
 	"strconv"
@@ -22,6 +32,7 @@ import (
 
 	"github.com/favicon/favicon"
 	"github.com/favicon/favicon/favicontest"
+	"github.com/favicon/favicon/internal/fetch"
 )
 
 // A watchedOutput counts lines, and notes the live heap as they come.
@@ -96,26 +107,84 @@ func timeCommand(b *testing.B, stdin io.Reader, stdout io.Writer, wantInSummary 
 	return time.Since(start)
 }
 
-// BenchmarkBulk compares one run of bulk with as many bare Discover calls.
-func BenchmarkBulk(b *testing.B) {
-	isolateCache(b)
+// A benchWeb is a way to reach any number of sites, by bulk and by Discover.
+type benchWeb struct {
+	site    func(int) string
+	flags   []string
+	options []favicon.Option
+}
+
+func benchSite(prefix string) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/robots.txt", favicontest.Text("User-agent: *\nDisallow: /private\n"))
-	mux.Handle("/{site}/{$}", favicontest.HTML("<link rel=icon href=i.png>"))
-	mux.Handle("/{site}/i.png", favicontest.PNG(32))
+	mux.Handle(prefix+"/{$}", favicontest.HTML("<link rel=icon href=i.png>"))
+	mux.Handle(prefix+"/i.png", favicontest.PNG(32))
+	return mux
+}
+
+// BenchmarkBulk compares one run of bulk with as many bare Discover calls, where lookups are cheapest and opt-outs
+// dearest: pages over plain http.
+func BenchmarkBulk(b *testing.B) {
 	servers := make([]string, 32) // so that no server runs out of client ports
 	for i := range servers {
-		server := httptest.NewServer(mux)
+		server := httptest.NewServer(benchSite("/{site}"))
 		defer server.Close()
 		servers[i] = server.URL
 	}
-	site := func(i int) string { return fmt.Sprintf("%s/%d/", servers[i%len(servers)], i) }
+	benchWeb{
+		site:    func(i int) string { return fmt.Sprintf("%s/%d/", servers[i%len(servers)], i) },
+		flags:   []string{"--allow-private", "--scope", "page"},
+		options: []favicon.Option{favicon.WithPolicy(favicon.Policy{AllowPrivate: true, Scope: favicon.ScopePage})},
+	}.compare(b, 100_000, 10_000)
+}
+
+// BenchmarkDomainsInBulk does the same for domains over https under the default policy, through a proxy that serves them all.
+func BenchmarkDomainsInBulk(b *testing.B) {
+	if runtime.GOOS != "linux" {
+		b.Skip("it needs SSL_CERT_FILE")
+	}
+	key, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	template := &x509.Certificate{DNSNames: []string{"*.example"}, NotAfter: time.Now().Add(time.Hour)}
+	cert, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	roots := filepath.Join(b.TempDir(), "roots.pem")
+	if err := errors.Join(err, os.WriteFile(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}), 0o600)); err != nil {
+		b.Fatal(err)
+	}
+	b.Setenv("SSL_CERT_FILE", roots)
+	config := &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{cert}, PrivateKey: key}}}
+	proxy := httptest.NewUnstartedServer(benchSite(""))
+	proxy.Listener = tls.NewListener(tunnels{proxy.Listener}, config)
+	proxy.Start()
+	defer proxy.Close()
+	transport := fetch.NewTransport(b.Context(), true)
+	transport.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: proxy.Listener.Addr().String()})
+	benchWeb{
+		site:    func(i int) string { return fmt.Sprintf("site-%d.example", i) },
+		flags:   []string{"--proxy", proxy.URL},
+		options: []favicon.Option{favicon.WithPolicy(favicon.Policy{ViaProxy: true}), favicon.WithClient(&http.Client{Transport: transport})},
+	}.compare(b, 5000, 5000)
+}
+
+// tunnels answers each connection's CONNECT, and then hands it on.
+type tunnels struct{ net.Listener }
+
+func (t tunnels) Accept() (net.Conn, error) {
+	conn, err := t.Listener.Accept()
+	if err == nil {
+		_, _ = http.ReadRequest(bufio.NewReader(conn)) // a broken one fails its lookup
+		_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
+	}
+	return conn, err
+}
+
+func (w benchWeb) compare(b *testing.B, plainSites, storedSites int) {
+	isolateCache(b)
 	discover := func(from, to int) {
 		var lookups errgroup.Group
 		lookups.SetLimit(defaultBulkWorkers)
 		for i := from; i < to; i++ {
 			lookups.Go(func() error {
-				_, err := favicon.Discover(b.Context(), site(i), favicon.WithPolicy(favicon.Policy{AllowPrivate: true, Scope: favicon.ScopePage}))
+				_, err := favicon.Discover(b.Context(), w.site(i), w.options...)
 				return err
 			})
 		}
@@ -126,16 +195,16 @@ func BenchmarkBulk(b *testing.B) {
 	for _, test := range []struct {
 		name, flag string
 		sites      int
-	}{{"plain", "", 100_000}, {"out", "--out", 10_000}, {"db", "--db", 10_000}} {
+	}{{"plain", "", plainSites}, {"out", "--out", storedSites}, {"db", "--db", storedSites}} {
 		b.Run(test.name, func(b *testing.B) {
 			var bare, bulk time.Duration
 			var turns *turnTaker
 			for b.Loop() {
-				args := []string{"bulk", "--allow-private", "--scope", "page", "-"}
+				args := append([]string{"bulk", "-"}, w.flags...)
 				if test.flag != "" {
 					args = append(args, test.flag, filepath.Join(b.TempDir(), "icons"))
 				}
-				turns = &turnTaker{sites: test.sites, site: site, discover: discover, roundDone: make(chan struct{}, 1)}
+				turns = &turnTaker{sites: test.sites, site: w.site, discover: discover, roundDone: make(chan struct{}, 1)}
 				both := timeCommand(b, turns, turns, fmt.Sprintf(": %d found", test.sites), args...)
 				bare, bulk = bare+turns.bare, bulk+both-turns.bare
 			}
