@@ -2,8 +2,11 @@ package bulk
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 const (
@@ -22,6 +25,8 @@ type dispatcher struct {
 	again   []*visit // due before the list's next site
 	results []*visit
 	busy    int // workers
+
+	saidWaiting bool
 }
 
 // A listed site is one to look up, or one whose icon an earlier run found.
@@ -66,7 +71,12 @@ func (r *run) dispatch(ctx context.Context, list <-chan listed, store func([]*vi
 			todo <- d.again[0]
 			d.again = d.again[1:]
 		}
-		last := list == nil && d.busy == 0 && d.limited.isEmpty()
+		idle := list == nil && d.busy == 0
+		if idle && !d.limited.isEmpty() && !d.saidWaiting {
+			d.saidWaiting = true
+			r.warn(fmt.Errorf("coming back slowly to %s that said 429 Too Many Requests", english.Plural(len(d.limited.waiting), "site", "")))
+		}
+		last := idle && d.limited.isEmpty()
 		if last && d.network.isSettled() {
 			return nil
 		}

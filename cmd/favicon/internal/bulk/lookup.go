@@ -53,7 +53,7 @@ func (r *run) lookUp(ctx context.Context, v *visit) (err error) {
 		v.Icon, v.Err = favicon.Discover(ctx, v.Site, r.options(&hooks)...)
 	}
 	v.report, v.ended = hooks.Report, time.Now()
-	v.proof = isProof(v.report.FirstAnswer, r.Options.Policy.ViaProxy)
+	v.proof = v.isProof(r.Options.Policy.ViaProxy)
 	switch {
 	case ctx.Err() != nil: // cut short, which says nothing of the site
 		return ctx.Err()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"net/url"
 	"slices"
 	"time"
 
@@ -54,9 +53,16 @@ func newNetwork() network {
 	return network{lastProof: time.Now(), probed: map[string]bool{}}
 }
 
-// isProof reports whether a lookup's first answer was one that nothing on the way can forge: over https, or from next door.
-func isProof(first *url.URL, viaProxy bool) bool {
-	return first != nil && (first.Scheme == "https" || !viaProxy && netguard.CheckURL(first) != nil)
+// isProof reports whether v's first answer was one that nothing on the way can forge: over https, or from a private address.
+func (v *visit) isProof(viaProxy bool) bool {
+	switch first := v.report.FirstAnswer; {
+	case first == nil:
+		return false
+	case viaProxy: // one that opens https gives its own failures there too
+		return first.Scheme == "https" && (v.report.RateLimited || !fetch.StatusOf(v.Err).Temporary())
+	default:
+		return first.Scheme == "https" || netguard.CheckURL(first) != nil
+	}
 }
 
 // isBeyondDoubt reports whether v is the site's own word from start to end.

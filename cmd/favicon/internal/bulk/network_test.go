@@ -22,15 +22,16 @@ func TestOurFaultStopsTheRun(t *testing.T) {
 		fault web
 		says  string
 	}{
-		"wrong password": {byScheme(refused, answer(http.StatusProxyAuthRequired, "")), "407"},
-		"dead proxy":     {fail("proxyconnect", errors.New("connection refused")), "proxyconnect"},
-		"offline proxy":  {byScheme(refused, answer(http.StatusBadGateway, "")), "502"},
-		"no route":       {fail("dial", syscall.ENETUNREACH), "unreachable"},
-		"no names":       {noSuchHost, "no such host"},
-		"black hole":     {hang, "timed out"},
-		"portal":         {portal, "portal"},
-		"filter":         {byScheme(badCertificate, answer(http.StatusForbidden, "")), "filter"},
-		"https blocked":  {byScheme(refused, toHTTPS), "connection refused"},
+		"wrong password":     {byScheme(refused, answer(http.StatusProxyAuthRequired, "")), "407"},
+		"dead proxy":         {fail("proxyconnect", errors.New("connection refused")), "proxyconnect"},
+		"offline proxy":      {byScheme(refused, answer(http.StatusBadGateway, "")), "502"},
+		"proxy inside https": {answer(http.StatusBadGateway, ""), "502"},
+		"no route":           {fail("dial", syscall.ENETUNREACH), "unreachable"},
+		"no names":           {noSuchHost, "no such host"},
+		"black hole":         {hang, "timed out"},
+		"portal":             {portal, "portal"},
+		"filter":             {byScheme(badCertificate, answer(http.StatusForbidden, "")), "filter"},
+		"https blocked":      {byScheme(refused, toHTTPS), "connection refused"},
 	} {
 		for when, from := range map[string]time.Duration{"at the start": 0, "in mid-run": 10 * latency} {
 			simulate(t, name+" "+when, func(t *testing.T) {
