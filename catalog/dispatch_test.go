@@ -75,3 +75,21 @@ func TestIdleStoreIsAskedLittle(t *testing.T) {
 		}
 	})
 }
+
+// A check needs a read, a claim and a write. Asking what is due must add little to those.
+func TestStoreCallsOfACheck(t *testing.T) {
+	simulate(t, catalog.Config{}, func(w *world) {
+		sites := names("s", 1000)
+		for i, site := range sites {
+			w.web.Set("https://"+site+"/favicon.ico", slowly(time.Duration(5+i%20)*time.Millisecond, goodIcon))
+		}
+		w.must(w.Add(w.ctx, sites...))
+		var twice atomic.Int64
+		w.store.failWith(func(context.Context) error { twice.Add(1); return nil })
+		w.run(catalog.New(struct{ catalog.Store }{w.store}, w.cfg), 32)
+		w.pass(time.Second)
+		if calls := twice.Load() / 2; calls > 3200 || w.checked(sites[999]) != 1 {
+			t.Errorf("%d calls for %d checks", calls, len(sites))
+		}
+	})
+}
