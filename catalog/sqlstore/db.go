@@ -1,10 +1,11 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"fmt"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -14,7 +15,10 @@ func (s *Store) prepare(ctx context.Context) error {
 	if s.dialect != SQLite {
 		return nil
 	}
-	for _, query := range []string{getSQL, updateSQL, updateButIconSQL, setIconSQL, clearIconSQL, deleteIconSQL, insertOneSQL, deleteSQL, dueSQL, insertSuffixSQL, deleteSuffixSQL} {
+	for _, query := range []string{
+		getSQL[SQLite], dueSQL, insertOneSQL, updateSQL, updateButFileSQL, deleteSQL,
+		setFileSQL, clearFileSQL, deleteFileSQL, insertSuffixSQL, deleteSuffixSQL,
+	} {
 		stmt, err := s.db.PrepareContext(ctx, query)
 		if err != nil {
 			return err
@@ -65,7 +69,8 @@ func (c caller) exec(query string, args ...any) (int64, error) {
 func collect[T any](c caller, query string, args []any, scan func(*sql.Rows) (T, error)) (all []T, err error) {
 	var rows *sql.Rows
 	if stmt := c.stmt(query); stmt != nil {
-		rows, err = stmt.QueryContext(c.ctx, args...)
+		// These are over sooner than the goroutines that would watch a context take to start.
+		rows, err = stmt.QueryContext(context.WithoutCancel(c.ctx), args...)
 	} else {
 		rows, err = c.on.QueryContext(c.ctx, query, args...)
 	}
@@ -89,6 +94,9 @@ func scanString(rows *sql.Rows) (text string, err error) {
 }
 
 func read[T any](ctx context.Context, s *Store, query string, args []any, scan func(*sql.Rows) (T, error)) (all []T, err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	err = s.whileBusy(ctx, busyLimit, func() error {
 		all, err = collect(caller{ctx: ctx, store: s, on: s.db}, query, args, scan)
 		return err
@@ -129,7 +137,9 @@ const (
 func (s *Store) write(ctx context.Context, size extent, do func(caller) error) error {
 	switch {
 	case s.dialect == SQLite:
-		return s.writeInGroup(ctx, do)
+		// The caller waits for the end, since do works on its variables.
+		own, shared := s.writes.do(context.WithoutCancel(ctx), queuedWrite{ctx, do})
+		return cmp.Or(own, shared)
 	case size == oneStatement:
 		return do(caller{ctx: ctx, store: s, on: s.db})
 	}
@@ -148,60 +158,19 @@ func (s *Store) transact(ctx context.Context, do func(caller) error) error {
 	return tx.Commit()
 }
 
-// SQLite has one writer, and most of a small write's cost is its commit. So
-// writes queue up, and whoever's turn it is commits all that are waiting.
-type writeQueue struct {
-	turn    chan struct{}
-	mu      sync.Mutex
-	waiting []*queuedWrite
-}
-
 type queuedWrite struct {
-	ctx  context.Context
-	do   func(caller) error
-	err  error
-	done chan struct{}
+	ctx context.Context
+	do  func(caller) error
 }
 
-func (s *Store) writeInGroup(ctx context.Context, do func(caller) error) error {
-	q, mine := &s.writes, &queuedWrite{ctx: ctx, do: do, done: make(chan struct{})}
-	q.mu.Lock()
-	q.waiting = append(q.waiting, mine)
-	q.mu.Unlock()
-	select {
-	case <-mine.done:
-		return mine.err
-	case q.turn <- struct{}{}:
-	}
-	defer func() { <-q.turn }()
-	select {
-	case <-mine.done:
-		return mine.err
-	default:
-	}
-
-	q.mu.Lock()
-	group := q.waiting
-	q.waiting = nil
-	q.mu.Unlock()
-	err := s.commitGroup(group)
-	for _, w := range group {
-		if w.err == nil {
-			w.err = err
-		}
-		close(w.done)
-	}
-	return mine.err
-}
-
-// commitGroup returns the error of the whole group. A write whose context has
-// ended gets an error of its own, and does not stop the others.
-func (s *Store) commitGroup(group []*queuedWrite) error {
-	ctx := context.Background()
-	return s.whileBusy(ctx, busyLimit, func() error {
+// commitTogether makes writes in one transaction, since SQLite has one writer. A
+// write whose context has ended gets an error of its own, and does not stop the others.
+func (s *Store) commitTogether(_ context.Context, writes []queuedWrite) ([]error, error) {
+	ctx, errs := context.Background(), make([]error, len(writes))
+	return errs, s.whileBusy(ctx, busyLimit, func() error {
 		return s.transact(ctx, func(c caller) error {
-			for _, w := range group {
-				if w.err = w.ctx.Err(); w.err != nil {
+			for i, w := range writes {
+				if errs[i] = w.ctx.Err(); errs[i] != nil {
 					continue
 				}
 				if err := w.do(c); err != nil {
@@ -211,4 +180,29 @@ func (s *Store) commitGroup(group []*queuedWrite) error {
 			return nil
 		})
 	})
+}
+
+// rowsPerInsert saves round trips where there are any. SQLite is quickest with one prepared row.
+func (s *Store) rowsPerInsert() int {
+	if s.dialect == SQLite {
+		return 1
+	}
+	return 200
+}
+
+// placeholders returns "($1, $2), ($3, $4)" for two rows of two.
+func placeholders(rows, width int) string {
+	var b strings.Builder
+	for i := range rows * width {
+		switch {
+		case i == 0:
+			b.WriteString("(")
+		case i%width == 0:
+			b.WriteString("), (")
+		default:
+			b.WriteString(", ")
+		}
+		fmt.Fprintf(&b, "$%d", i+1)
+	}
+	return b.String() + ")"
 }

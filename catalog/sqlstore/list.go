@@ -6,8 +6,6 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
-	"strings"
-	"unicode/utf8"
 )
 
 // ErrCursor means that a Query's After or Before did not come from a Page.
@@ -97,7 +95,7 @@ func clampLimit(limit int) int {
 }
 
 func (s *Store) browse(ctx context.Context, cursor string, backward bool, limit int) ([]hit, error) {
-	if !utf8.ValidString(cursor) || strings.Contains(cursor, "\x00") {
+	if !isText(cursor) {
 		return nil, ErrCursor
 	}
 	query := `SELECT site FROM favicon_sites WHERE shown AND site > $1 ORDER BY site LIMIT $2`

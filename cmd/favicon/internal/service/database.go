@@ -90,7 +90,7 @@ func (db *DB) openSQLite(ctx context.Context, path string) error {
 	if err := errors.Join(err, plain.Close()); err != nil {
 		return err
 	}
-	dsn.RawQuery += "&_pragma=journal_mode(wal)&_pragma=synchronous(normal)"
+	dsn.RawQuery += "&_pragma=journal_mode(wal)&_pragma=synchronous(normal)&_pragma=wal_autocheckpoint(8000)&_pragma=cache_size(-16000)"
 	if db.sql, err = sql.Open("sqlite", dsn.String()); err != nil {
 		return err
 	}
