@@ -1,11 +1,16 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
+
+	"github.com/favicon/favicon/catalog"
 )
 
 // ErrCursor means that a Query's After or Before did not come from a Page.
@@ -16,14 +21,20 @@ const (
 	maxLimit     = 1000
 )
 
-// Query selects a page of the sites whose icon is shown.
+// Query selects a page of sites: by default, of those whose icon is shown.
 type Query struct {
+	// State selects the sites in that state instead, with an icon or without.
+	State catalog.State
+	// Failing selects the sites whose last check failed instead, or those of
+	// them that are in State. Neither can be combined with Search.
+	Failing bool
+
 	// Search keeps the names that contain it, in any case. It is plain text,
 	// less the spaces, scheme, www and last slash around it. If no name contains
 	// it, it is read as an address, and finds the sites that it belongs to.
 	// Without it, sites come in byte order; with it, in the order of what follows the match.
 	Search string
-	// After is the Next, or Before the Prev, of a Page for the same Search.
+	// After is the Next, or Before the Prev, of a Page for the same selection.
 	// With neither, the list starts at its beginning.
 	After, Before string
 	// Limit is the most sites to return: by default 50, and at most 1,000.
@@ -39,7 +50,8 @@ type Page struct {
 // A hit is a site at its position in a list.
 type hit struct{ site, cursor string }
 
-// List returns a page of sites. Its cost does not grow with the store.
+// List returns a page of sites. Its cost does not grow with the store, except
+// that the states Tracked and Added have no index: other sites are read past.
 //
 // A search first indexes a few hundred sites that have changed. After more
 // changes than that, it misses some until Index has caught up.
@@ -50,14 +62,17 @@ func (s *Store) List(ctx context.Context, q Query) (Page, error) {
 		cursor = q.Before
 	}
 	var hits []hit
-	var err error
+	where, err := q.condition()
+	if err != nil {
+		return Page{}, err
+	}
 	if term := searchTerm(q.Search); term != "" {
 		hits, err = s.search(ctx, term, cursor, backward, limit+1)
 		if err == nil && len(hits) == 0 && cursor == "" {
 			return s.covering(ctx, q.Search, limit)
 		}
 	} else {
-		hits, err = s.browse(ctx, cursor, backward, limit+1)
+		hits, err = s.browse(ctx, where, cursor, backward, limit+1)
 	}
 	if err != nil {
 		return Page{}, err
@@ -65,7 +80,8 @@ func (s *Store) List(ctx context.Context, q Query) (Page, error) {
 	more := len(hits) > limit
 	if backward && !more {
 		// A full first page is better than what is left of one.
-		return s.List(ctx, Query{Search: q.Search, Limit: limit})
+		q.After, q.Before = "", ""
+		return s.List(ctx, q)
 	}
 	if hits = hits[:min(limit, len(hits))]; len(hits) == 0 {
 		return Page{Prev: cursor}, nil
@@ -87,6 +103,25 @@ func (s *Store) List(ctx context.Context, q Query) (Page, error) {
 	return page, nil
 }
 
+// condition spells the state out, since a parameter would rule out a partial index.
+func (q Query) condition() (string, error) {
+	var terms []string
+	switch q.State {
+	case "":
+	case catalog.Tracked, catalog.Added, catalog.Pinned, catalog.OptedOut:
+		terms = append(terms, `state = '`+string(q.State)+`'`)
+	default:
+		return "", fmt.Errorf("sqlstore: %q is not a state of a site", q.State)
+	}
+	if q.Failing {
+		terms = append(terms, `last_error <> ''`)
+	}
+	if len(terms) > 0 && searchTerm(q.Search) != "" {
+		return "", errors.New("sqlstore: Search cannot be combined with State or Failing")
+	}
+	return cmp.Or(strings.Join(terms, " AND "), "shown"), nil
+}
+
 func clampLimit(limit int) int {
 	if limit <= 0 {
 		return defaultLimit
@@ -94,13 +129,13 @@ func clampLimit(limit int) int {
 	return min(limit, maxLimit)
 }
 
-func (s *Store) browse(ctx context.Context, cursor string, backward bool, limit int) ([]hit, error) {
+func (s *Store) browse(ctx context.Context, where, cursor string, backward bool, limit int) ([]hit, error) {
 	if !isText(cursor) {
 		return nil, ErrCursor
 	}
-	query := `SELECT site FROM favicon_sites WHERE shown AND site > $1 ORDER BY site LIMIT $2`
+	query := `SELECT site FROM favicon_sites WHERE ` + where + ` AND site > $1 ORDER BY site LIMIT $2`
 	if backward {
-		query = `SELECT site FROM favicon_sites WHERE shown AND site < $1 ORDER BY site DESC LIMIT $2`
+		query = `SELECT site FROM favicon_sites WHERE ` + where + ` AND site < $1 ORDER BY site DESC LIMIT $2`
 	}
 	return read(ctx, s, query, []any{cursor, limit}, func(rows *sql.Rows) (hit, error) {
 		site, err := scanString(rows)

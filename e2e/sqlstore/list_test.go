@@ -25,20 +25,24 @@ func count(t *testing.T, db *sql.DB, from string) (n int) {
 }
 
 // walk reads a whole list forward, and checks that reading it back gives the same pages.
-func walk(t *testing.T, store *sqlstore.Store, term string) (sites []string) {
+func walk(t *testing.T, store *sqlstore.Store, q sqlstore.Query) (sites []string) {
 	t.Helper()
+	list := func(after, before string) sqlstore.Page {
+		q.After, q.Before, q.Limit = after, before, 7
+		return must(store.List(t.Context(), q))
+	}
 	var pages []sqlstore.Page
 	for after := ""; len(pages) == 0 || after != ""; after = pages[len(pages)-1].Next {
-		page := must(store.List(t.Context(), sqlstore.Query{Search: term, After: after, Limit: 7}))
+		page := list(after, "")
 		if (page.Prev == "") != (after == "") || page.Next != "" && len(page.Sites) != 7 {
-			t.Fatalf("%q: page %d is %+v", term, len(pages), page)
+			t.Fatalf("%+v: page %d is %+v", q, len(pages), page)
 		}
 		pages, sites = append(pages, page), append(sites, page.Sites...)
 	}
 	for i := 1; i < len(pages); i++ {
-		got, want := must(store.List(t.Context(), sqlstore.Query{Search: term, Before: pages[i].Prev, Limit: 7})), pages[i-1]
+		got, want := list("", pages[i].Prev), pages[i-1]
 		if !slices.Equal(got.Sites, want.Sites) || got.Prev != want.Prev || got.Next != want.Next {
-			t.Fatalf("%q: before page %d comes %+v, want %+v", term, i, got, want)
+			t.Fatalf("%+v: before page %d comes %+v, want %+v", q, i, got, want)
 		}
 	}
 	return sites
@@ -80,7 +84,7 @@ func TestListAgreesWithContains(t *testing.T) {
 		}
 		slices.Sort(visible)
 
-		if got := walk(t, store, ""); !slices.Equal(got, visible) {
+		if got := walk(t, store, sqlstore.Query{}); !slices.Equal(got, visible) {
 			t.Errorf("browsing gave %q", got)
 		}
 		terms := []string{"a", "%", "_", "'", `"`, `\`, ".com", "zz", "\x00", "\xff", "abab", long + "x", long}
@@ -89,7 +93,7 @@ func TestListAgreesWithContains(t *testing.T) {
 		}
 		for _, term := range terms {
 			want := slices.DeleteFunc(slices.Clone(visible), func(site string) bool { return !strings.Contains(site, term) })
-			if got := slices.Sorted(slices.Values(walk(t, store, term))); !slices.Equal(got, want) {
+			if got := slices.Sorted(slices.Values(walk(t, store, sqlstore.Query{Search: term}))); !slices.Equal(got, want) {
 				t.Errorf("%q found %q, want %q", term, got, want)
 			}
 		}
@@ -112,7 +116,7 @@ func TestSearchSpellings(t *testing.T) {
 			t.Errorf("%d suffixes before any search", n)
 		}
 		for term, want := range map[string][]string{"MÜNCH": {city}, "mnchen-3": {city}, "~pat": {page}, page: {page}, "https": nil} {
-			if got := walk(t, store, " "+term+" "); !slices.Equal(got, want) {
+			if got := walk(t, store, sqlstore.Query{Search: " " + term + " "}); !slices.Equal(got, want) {
 				t.Errorf("%q found %q", term, got)
 			}
 		}
@@ -150,8 +154,43 @@ func TestSearchForAnAddress(t *testing.T) {
 			"https://x.com/netflix":            nil,
 			"example.com/\x00\xff" + strings.Repeat("/a", 3000): {"example.com"},
 		} {
-			if got := walk(t, store, typed); !slices.Equal(got, want) {
+			if got := walk(t, store, sqlstore.Query{Search: typed}); !slices.Equal(got, want) {
 				t.Errorf("%.60q found %q, want %q", typed, got, want)
+			}
+		}
+	})
+}
+
+func TestListByStateAndFailure(t *testing.T) {
+	eachDialect(t, func(t *testing.T, db *sql.DB, dialect sqlstore.Dialect) {
+		store, states := open(t, db, dialect), []catalog.State{catalog.Tracked, catalog.Added, catalog.Pinned, catalog.OptedOut}
+		recs := make([]catalog.Record, 120)
+		for i := range recs {
+			recs[i] = shown(fmt.Sprintf("s%03d.com", i))
+			recs[i].State, recs[i].Hidden = states[i%4], i%5 == 0
+			if i%3 == 0 {
+				recs[i].LastError = "status 503"
+			}
+		}
+		must(store.Create(t.Context(), recs))
+		queries := []sqlstore.Query{{Failing: true}}
+		for _, state := range states {
+			queries = append(queries, sqlstore.Query{State: state}, sqlstore.Query{State: state, Failing: true})
+		}
+		for _, q := range queries {
+			var want []string
+			for _, rec := range recs {
+				if (q.State == "" || rec.State == q.State) && (!q.Failing || rec.LastError != "") {
+					want = append(want, rec.Site)
+				}
+			}
+			if got := walk(t, store, q); !slices.Equal(got, want) {
+				t.Errorf("%+v gave %q, want %q", q, got, want)
+			}
+		}
+		for _, q := range []sqlstore.Query{{State: "' OR ''='"}, {State: catalog.Added, Search: "s"}, {Failing: true, Search: "s"}} {
+			if page, err := store.List(t.Context(), q); err == nil {
+				t.Errorf("%+v gave %q", q, page.Sites)
 			}
 		}
 	})

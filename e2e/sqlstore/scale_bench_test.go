@@ -86,6 +86,8 @@ func BenchmarkScale(b *testing.B) {
 			compare("DueNothing", func(s filled) { must(s.Due(ctx, catalog.QueueTracked, time.Now(), 256)) })
 			compare("PageAfter", func(s filled) { must(s.List(ctx, sqlstore.Query{After: anySite(s)})) })
 			compare("PageBefore", func(s filled) { must(s.List(ctx, sqlstore.Query{Before: anySite(s)})) })
+			compare("PagePinned", func(s filled) { must(s.List(ctx, sqlstore.Query{State: catalog.Pinned})) })
+			compare("PageFailing", func(s filled) { must(s.List(ctx, sqlstore.Query{Failing: true})) })
 			compare("Random", func(s filled) { must(s.Random(ctx, 50)) })
 
 			search := func(s filled, term, after string) sqlstore.Page {
