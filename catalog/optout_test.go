@@ -217,3 +217,18 @@ func TestFolderOptOutHoldsForACatalogOfHosts(t *testing.T) {
 		}
 	})
 }
+
+func TestOptOutHoldsThroughFallback(t *testing.T) {
+	for _, optOut := range []string{"other.com", "www.a.com", "a.com"} {
+		simulate(t, catalog.Config{Policy: favicon.Policy{Scope: favicon.ScopeHost, Fallback: true}}, func(w *world) {
+			w.answer("blog.a.com", favicontest.Status(404))
+			w.serve("www.a.com")
+			w.must(w.OptOut(w.ctx, optOut))
+			_, err := w.Get(w.ctx, "blog.a.com")
+			asked := strings.Contains(strings.Join(w.web.URLs(), " "), "www.a.com")
+			if free := optOut == "other.com"; asked != free || (err == nil) != free {
+				t.Errorf("with %s opted out: asked %v, and got %v", optOut, w.web.URLs(), err)
+			}
+		})
+	}
+}

@@ -111,3 +111,19 @@ func TestMixedSpam(t *testing.T) {
 		atMost(w, "icons replaced, hidden or erased", w.harmed(), 0)
 	})
 }
+
+// A new site's logo fails just as it is first asked for. Its blurry /favicon.ico stands in for minutes, and not for a month.
+func TestHiccupAtTheFirstCheck(t *testing.T) {
+	for name, bad := range map[string]web{"no connection": noSuchHost, "timeout": hang, "503": reply(http.StatusServiceUnavailable, nil)} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, monthly, func(w *world) {
+				w.serve(spell("/logo.png", 0, bad))
+				w.Track("new.com")
+				w.pass(time.Minute)
+				atMost(w, "sites that show no stand-in", 1-w.showing(tiny, "new.com"), 0)
+				w.pass(15 * time.Minute)
+				atMost(w, "sites without their logo", 1-w.showing(logo, "new.com"), 0)
+			})
+		})
+	}
+}
