@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/favicon/favicon/internal/browsertls"
 	"github.com/favicon/favicon/internal/netguard"
 )
 
@@ -16,7 +17,7 @@ func NewTransport(ctx context.Context, allowPrivate bool) *http.Transport {
 	if !allowPrivate {
 		dialer.Control = netguard.Control
 	}
-	return &http.Transport{
+	transport := &http.Transport{
 		DialContext: func(dialCtx context.Context, network, address string) (net.Conn, error) {
 			dialCtx, cancel := context.WithCancel(dialCtx)
 			defer cancel()
@@ -34,4 +35,6 @@ func NewTransport(ctx context.Context, allowPrivate bool) *http.Transport {
 		IdleConnTimeout:        30 * time.Second,
 		MaxIdleConns:           64,
 	}
+	browsertls.Configure(transport, allowPrivate)
+	return transport
 }
