@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,20 +14,30 @@ import (
 	"github.com/favicon/favicon/cmd/favicon/internal/service"
 )
 
+// maxWait leaves time to answer within the server's limit for a request.
+const maxWait = time.Minute
+
 var fallbacks = map[string]catalog.Fallback{"globe": catalog.FallbackGlobe, "letter": catalog.FallbackLetter, "404": catalog.FallbackNone}
 
 func newServeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve icons from a catalog that keeps itself fresh",
-		Long: `Serve icons at /icons/SITE?size=N, and a health check at /healthz.
+		Long: `Serve icons at /icons/SITE?size=N, a health check at /healthz and metrics at
+/metrics. The paths of other services work too: /s2/favicons, /faviconV2,
+/ip3/SITE.ico and /icon.
 
-A site that is asked for and unknown is looked up in the background. On
-PostgreSQL, start more copies to scale.`,
+A site that is asked for and unknown is looked up at once. On PostgreSQL, start
+more copies to scale.`,
 		Example: "  favicon serve\n  favicon serve --listen :8080 --db postgres://icons@db.example.com/icons",
 		Args:    cobra.NoArgs,
 	}
 	fallback := cmd.Flags().String("fallback", "globe", "the answer for a site with no icon: `globe|letter|404`")
+	opts := catalog.HandlerOptions{Track: true}
+	cmd.Flags().DurationVar(&opts.Wait, "wait", 2*time.Second, "how long a request for a new site waits for its lookup")
+	cmd.Flags().BoolVar(&opts.Public, "public-cache", false, "let shared caches, such as a CDN, keep the answers")
+	cmd.Flags().DurationVar(&opts.MaxAge, "max-age", 24*time.Hour, "how long browsers and caches keep an icon")
+	origins := cmd.Flags().StringSlice("cors", nil, "the `origins` whose scripts may read the icons, or * for all")
 	flags := addServiceFlags(cmd, "favicon.db")
 	policy := addPolicyFlags(cmd)
 	cmd.RunE = func(*cobra.Command, []string) (err error) {
@@ -34,13 +45,23 @@ PostgreSQL, start more copies to scale.`,
 		if s.Catalog.Policy, s.Catalog.Client, err = policy.resolve(); err != nil {
 			return err
 		}
-		opts := catalog.HandlerOptions{Track: true}
+		if opts.Wait < 0 || opts.Wait > maxWait {
+			return badInput(fmt.Errorf("--wait must be from 0 to %v", maxWait))
+		}
+		if opts.MaxAge < 0 {
+			return badInput(errors.New("--max-age cannot be negative"))
+		}
+		opts.MaxAge = max(opts.MaxAge, time.Nanosecond) // to the handler, 0 means a day
+		withCORS, err := allowOrigins(*origins)
+		if err != nil {
+			return badInput(err)
+		}
 		if opts.Fallback, err = choose("fallback", *fallback, fallbacks); err != nil {
 			return badInput(err)
 		}
 		s.Handler = func(cat *catalog.Catalog, _ *service.DB) (http.Handler, error) {
-			mux := http.NewServeMux()
-			mux.Handle("/icons/", cat.Handler(opts))
+			mux := iconRoutes(withCORS(cat.Handler(opts)))
+			mux.Handle("GET /metrics", metricsHandler(cat.Stats))
 			return mux, nil
 		}
 		return flags.run(s, "/icons/example.com")

@@ -93,7 +93,8 @@ type process struct {
 func (r *rig) start(n int) []process {
 	copies, logs := make([]process, n), make([]io.Reader, n)
 	for i := range copies {
-		cmd := exec.Command(*program, "serve", "--listen", "127.0.0.1:0", "--db", r.db, "--allow-private", "--workers", strconv.Itoa(workers))
+		// Requests do not wait, so that the refresher makes the lookups.
+		cmd := exec.Command(*program, "serve", "--wait", "0", "--listen", "127.0.0.1:0", "--db", r.db, "--allow-private", "--workers", strconv.Itoa(workers))
 		var err error
 		logs[i], err = cmd.StderrPipe()
 		r.must(errors.Join(err, cmd.Start()))
