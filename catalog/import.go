@@ -8,8 +8,12 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/favicon/favicon"
 )
+
+const importWorkers = 64
 
 // A Finding is the result of a lookup that the caller made.
 type Finding struct {
@@ -71,22 +75,37 @@ func (c *Catalog) importBatch(ctx context.Context, findings []Finding) (optedOut
 	if err != nil {
 		return nil, err
 	}
-	verdicts := map[string]error{}
-	for _, f := range findings {
-		var err error
-		if !created[f.Site] {
-			err = c.updateUnlessOptedOut(ctx, f.Site, func(rec *Record) action { return c.enter(rec, f, now) })
-		} else if err = c.checkParentsOnce(ctx, f.Site, verdicts); errors.Is(err, ErrOptedOut) {
-			// This comes after the write, so that an opt-out in between cannot miss the record.
-			err = cmp.Or(c.update(ctx, f.Site, eraseUnlessOptedOut), err)
-		}
+	// Side by side, so that a store can merge the calls.
+	errs := make([]error, len(findings))
+	var group errgroup.Group
+	group.SetLimit(importWorkers)
+	for i, f := range findings {
+		group.Go(func() error {
+			errs[i] = c.finishImport(ctx, f, created[f.Site], now)
+			return nil
+		})
+	}
+	_ = group.Wait() // the errors are in errs
+	for i, err := range errs {
 		if errors.Is(err, ErrOptedOut) {
-			optedOut = append(optedOut, f.Site)
+			optedOut = append(optedOut, findings[i].Site)
 		} else if err != nil {
 			return optedOut, err
 		}
 	}
 	return optedOut, nil
+}
+
+func (c *Catalog) finishImport(ctx context.Context, f Finding, created bool, now time.Time) error {
+	if !created {
+		return c.updateUnlessOptedOut(ctx, f.Site, func(rec *Record) action { return c.enter(rec, f, now) })
+	}
+	// This comes after the write, so that an opt-out in between cannot miss the record.
+	err := c.checkParents(ctx, f.Site)
+	if errors.Is(err, ErrOptedOut) {
+		return cmp.Or(c.update(ctx, f.Site, eraseUnlessOptedOut), err)
+	}
+	return err
 }
 
 // createNew stores in one call, if the store can, the findings whose sites it lacks.
@@ -109,18 +128,6 @@ func (c *Catalog) createNew(ctx context.Context, findings []Finding, now time.Ti
 		delete(created, site)
 	}
 	return created, err
-}
-
-func (c *Catalog) checkParentsOnce(ctx context.Context, site string, verdicts map[string]error) error {
-	for _, key := range parents(site) {
-		if _, asked := verdicts[key]; !asked {
-			verdicts[key] = c.checkKeys(ctx, key)
-		}
-		if verdicts[key] != nil {
-			return verdicts[key]
-		}
-	}
-	return nil
 }
 
 // enter is the edit that a finding makes.
