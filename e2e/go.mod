@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/chromedp/cdproto v0.160.1
 	github.com/chromedp/chromedp v0.24.0
-	github.com/favicon/favicon v0.0.0-20270102135012-ec97f7c0e3b1
+	github.com/favicon/favicon v0.0.0-20270102135608-d5a18f80a44f
 )
 
 require (
