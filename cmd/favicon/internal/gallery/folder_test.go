@@ -116,9 +116,11 @@ func TestAFoldersFileRemovesAllBelowIt(t *testing.T) {
 			if asked := x.web.URLs()[before:]; len(asked) > 0 {
 				t.Errorf("asked afterwards: %q", asked)
 			}
-			// Nor does another page lead the robot there.
+			// Nor does another page or site lead the robot there.
 			x.web.Set("https://example.edu/go", favicontest.Redirect("/~pat/"))
+			x.web.Set("https://pat.example/", favicontest.Redirect("https://example.edu/~pat/"))
 			x.post("/submit", "example.edu/go").says(t, http.StatusOK, "its owner had removed")
+			x.post("/submit", "pat.example").says(t, http.StatusOK, "its owner had removed")
 			if slices.Contains(x.web.URLs()[before:], "https://example.edu/~pat/") {
 				t.Error("the folder was asked for")
 			}
