@@ -72,7 +72,8 @@ type Icon struct {
 }
 
 // Image decodes the icon. Size 0 gives it as served. Any other size gives the best frame, scaled so that its longer
-// edge is size. An SVG has no pixels, and fails with [ErrFormat].
+// edge is size. An SVG is drawn at that size. One that cannot be drawn, such as one with text, fails with [ErrFormat]
+// or [ErrTooLarge].
 func (i *Icon) Image(size int) (image.Image, error) {
 	img, err := imaging.Decode(i.Data, size)
 	if err != nil {

@@ -99,7 +99,7 @@ func acquire(ctx context.Context, tokens chan<- struct{}) error {
 func (s *iconSource) draw(style style) (*pictureFile, error) {
 	img, err := s.imageAt(style.size)
 	switch {
-	case errors.Is(err, favicon.ErrFormat) && s.icon.Format == favicon.FormatSVG:
+	case (errors.Is(err, favicon.ErrFormat) || errors.Is(err, favicon.ErrTooLarge)) && s.icon.Format == favicon.FormatSVG:
 		return wrapSVG(s.icon.Data, style.size), nil
 	case err != nil:
 		return nil, err

@@ -39,7 +39,7 @@ var costliest = sync.OnceValue(func() map[string][]byte {
 		"many-frame ICO":              repeated(Bomb(maxEdge)),
 		"refused ICO of blank frames": repeated(blankBits),
 		"deep SVG": slices.Concat([]byte(`<svg xmlns="http://www.w3.org/2000/svg">`),
-			bytes.Repeat([]byte("<g>"), 14000), bytes.Repeat([]byte("</g>"), 14000), []byte("</svg>")),
+			bytes.Repeat([]byte("<g>"), 4900), bytes.Repeat([]byte("</g>"), 4900), []byte("</svg>")),
 	}
 })
 

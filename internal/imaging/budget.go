@@ -3,6 +3,8 @@ package imaging
 import (
 	"context"
 	"fmt"
+
+	"github.com/favicon/favicon/internal/svg"
 )
 
 // Work is counted, not timed, so that a file's verdict does not depend on the machine's load.
@@ -17,7 +19,7 @@ const (
 )
 
 // workPerByte is for reading a file, whatever its pixels cost. PNG and bitmap frames count their own bytes.
-var workPerByte = map[string]int{GIF: 20, JPEG: 60, WebP: 60, SVG: 120}
+var workPerByte = map[string]int{GIF: 20, JPEG: 60, WebP: 60, SVG: svg.WorkPerByte}
 
 var errTooCostly = fmt.Errorf("%w: it takes too much work to decode", ErrTooLarge)
 

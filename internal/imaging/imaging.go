@@ -51,12 +51,14 @@ func unusable(format string, args ...any) error {
 // Info describes a file that passed Check.
 type Info struct {
 	Format        string
-	Width, Height int // of an ICO: its largest usable frame; of an SVG: zero
+	Width, Height int   // of an ICO: its largest usable frame; of an SVG: zero
+	Undrawable    error // why Decode refuses an SVG that is well-formed; nil for all else
 }
 
 // Check reports what data is, provided that it decodes whole, is within the limits, has more than one
 // pixel and is not fully transparent. Of a large JPEG or WebP, only the structure is checked.
-// An SVG must be well-formed and have an svg root. Any error matches ErrFormat or ErrTooLarge, or is ctx's.
+// An SVG must be well-formed and have an svg root; it need not be one that we can draw.
+// Any error matches ErrFormat or ErrTooLarge, or is ctx's.
 func Check(ctx context.Context, data []byte) (Info, error) { return new(Budget).Check(ctx, data) }
 
 // Check is like the function Check, and takes its work from b.
@@ -69,10 +71,7 @@ func (b *Budget) Check(ctx context.Context, data []byte) (Info, error) {
 	}
 	switch format {
 	case SVG:
-		if err := checkSVG(data); err != nil {
-			return Info{}, err
-		}
-		return Info{Format: SVG}, nil
+		return checkSVG(m, data)
 	case JPEG, WebP:
 		maxEdge = maxWholeEdge
 	}
@@ -113,7 +112,7 @@ func readFrames(format string, data []byte) ([]frame, error) {
 	case BMP:
 		return []frame{readBMP(data)}, nil
 	case SVG:
-		return nil, unusable("an SVG has no pixels")
+		return nil, unusable("an SVG has no frames")
 	}
 	if len(data) == 0 {
 		return nil, unusable("the file is empty")

@@ -127,9 +127,6 @@ func TestDecodeRefusesBadRequests(t *testing.T) {
 			t.Errorf("size %d: Decode = %v", size, err)
 		}
 	}
-	if img, err := imaging.Decode(imagetest.SVG("a"), 32); img != nil || !errors.Is(err, imaging.ErrFormat) || !strings.Contains(err.Error(), "no pixels") {
-		t.Errorf("SVG: Decode = %v", err)
-	}
 }
 
 func TestEncodePNG(t *testing.T) {

@@ -1,6 +1,10 @@
 package imaging
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/favicon/favicon/internal/svg"
+)
 
 // SniffLen is how many bytes Sniff looks at.
 const SniffLen = 512
@@ -22,7 +26,7 @@ func Sniff(prefix []byte) string {
 		return WebP
 	case hasPrefix(prefix, "BM") && len(prefix) >= 18 && knownBitmapHeader(le.Uint32(prefix[14:])):
 		return BMP
-	case mayBeSVG(prefix):
+	case svg.MayStartWith(prefix, len(prefix) == SniffLen):
 		return SVG
 	}
 	return ""

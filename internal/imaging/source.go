@@ -10,7 +10,7 @@ import (
 )
 
 // Decode returns the best frame of data, scaled so that its longer edge is size. Size 0 gives the frame
-// that Check describes, unscaled.
+// that Check describes, unscaled. An SVG is drawn at the size, or for 0 at about its own.
 func Decode(data []byte, size int) (image.Image, error) {
 	img, err := NewSource(data).Image(size)
 	if err != nil {
@@ -59,6 +59,9 @@ func (s *Source) MaxBytes() int64 {
 func (s *Source) Image(size int) (*image.NRGBA, error) {
 	if size < 0 || size > MaxEdge {
 		return nil, fmt.Errorf("size %d is out of range: use 1 to %d, or 0 for the size as served", size, MaxEdge)
+	}
+	if Sniff(s.data) == SVG {
+		return drawSVG(s.data, size)
 	}
 	frames, first := slices.Clone(s.frames), s.err
 	if size > 0 {
