@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/chromedp/cdproto v0.160.1
 	github.com/chromedp/chromedp v0.24.0
-	github.com/favicon/favicon v0.0.0-20270102135608-d5a18f80a44f
+	github.com/favicon/favicon v0.0.0-20270102135751-b2c8458132d7
 )
 
 require (
