@@ -6,6 +6,7 @@ package robotstxt
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/jimsmart/grobotstxt"
 )
@@ -63,7 +64,7 @@ func Parse(file []byte, agent string) Rules {
 		switch line.Key {
 		case UserAgent:
 			named := matcher.EverSeenSpecificAgent()
-			matcher.HandleUserAgent(line.Number, line.Agent())
+			matcher.HandleUserAgent(line.Number, withoutVersion(line.Agent(), agent))
 			if !named && matcher.EverSeenSpecificAgent() {
 				packed = packed[:0] // they were for *
 			}
@@ -79,6 +80,14 @@ func Parse(file []byte, agent string) Rules {
 		}
 	}
 	return Rules{string(packed)} // a copy, so that Size is all that it holds
+}
+
+// withoutVersion returns agent for a name that is agent and a version, such as MyBot1.0, and otherwise name.
+func withoutVersion(name, agent string) string {
+	if len(name) > len(agent) && strings.EqualFold(name[:len(agent)], agent) && strings.Trim(name[len(agent):], "-_.0123456789") == "" {
+		return agent
+	}
+	return name
 }
 
 // Size returns the memory that r holds, in bytes.
