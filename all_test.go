@@ -104,6 +104,16 @@ func TestWithPage(t *testing.T) {
 	}
 }
 
+func TestUnchangedSVGWithTextStillGivesWay(t *testing.T) {
+	web, broad := healthyWeb(), favicon.WithPolicy(favicon.BroadPolicy())
+	web.Set("https://example.com/i.png", favicontest.File("image/svg+xml", []byte(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><text y="8">a</text></svg>`)))
+	first := mustDiscover(t, web, broad)
+	web.Set("https://example.com/favicon.ico", favicontest.ICO(16))
+	if second := mustDiscover(t, web, broad, favicon.WithPrevious(first)); first.ETag == "" || second.Format != favicon.FormatICO {
+		t.Errorf("%s with ETag %q gave way to %s", first.Format, first.ETag, second.Format)
+	}
+}
+
 func TestDeadlineKeepsTheIconThatIsHeld(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		web := healthyWeb()

@@ -263,7 +263,11 @@ func (s *search) reasonToSkip(c candidate, tried []class) string {
 // keep takes in an icon that works.
 func (s *search) keep(icon *found, c class) {
 	if s.each == nil {
-		if points := scoreOf(c, max(icon.Width, icon.Height), s.policy.Size); points > s.bestScore {
+		points := scoreOf(c, max(icon.Width, icon.Height), s.policy.Size)
+		if icon.undrawable {
+			points = scoreLeast
+		}
+		if points > s.bestScore {
 			s.best, s.bestScore = icon.Icon, points
 		}
 		return

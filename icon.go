@@ -21,6 +21,7 @@ var inlineURL = &url.URL{Scheme: "data"}
 // A found is an icon that has passed its check.
 type found struct {
 	*Icon
+	undrawable bool // it is an SVG outside what we draw
 }
 
 // Resolving and decoding can be slow, so a page or manifest gets only so much of each.
@@ -143,6 +144,10 @@ func (s *search) readIcon(answer fetch.Answer) (icon *found, err error) {
 	case answer.Unchanged:
 		icon = &found{Icon: new(*s.previous)}
 		icon.ETag, icon.LastModified = validator(icon.ETag), validator(icon.LastModified)
+		if icon.Format == FormatSVG { // or it would beat icons that it gave way to when it was new
+			info, err := s.budget.Check(s.ctx, icon.Data)
+			icon.undrawable = cmp.Or(err, info.Undrawable) != nil
+		}
 	case answer.StatusCode != http.StatusOK:
 		return nil, fetch.StatusError(answer.StatusCode)
 	default:
@@ -195,5 +200,6 @@ func (s *search) check(data []byte) (*found, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &found{Icon: &Icon{URL: "data:" + info.Format, Format: Format(info.Format), Width: info.Width, Height: info.Height, Data: data}}, nil
+	icon := &Icon{URL: "data:" + info.Format, Format: Format(info.Format), Width: info.Width, Height: info.Height, Data: data}
+	return &found{icon, info.Undrawable != nil}, nil
 }
