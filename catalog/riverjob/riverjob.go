@@ -6,7 +6,7 @@
 //	client, err := river.NewClient(riverpgxv5.New(pool), config)
 //
 // The schedule stays in the catalog's store. Jobs only carry sites that are due
-// to Catalog.Refresh, about a thousand at most, and losing one loses nothing.
+// to Catalog.Refresh, fewer than 2,000 at a time, and losing one loses nothing.
 package riverjob
 
 import (
