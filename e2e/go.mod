@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/chromedp/cdproto v0.160.1
 	github.com/chromedp/chromedp v0.24.0
-	github.com/favicon/favicon v0.0.0-20270102140245-3c03d6d4aff7
+	github.com/favicon/favicon v0.0.0-20270102140424-74d352635092
 )
 
 require (
