@@ -2,6 +2,7 @@ package catalog_test
 
 import (
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"net/url"
 	"testing"
@@ -44,7 +45,7 @@ func BenchmarkTrack(b *testing.B) {
 
 // BenchmarkTrackSpam tracks names that it has never seen.
 func BenchmarkTrackSpam(b *testing.B) {
-	cat, refs := catalog.New(new(catalog.MemoryStore), catalog.Config{}), names("https://spam", 1<<21)
+	cat, refs := catalog.New(new(catalog.MemoryStore), catalog.Config{Logger: slog.New(slog.DiscardHandler)}), names("https://spam", 1<<21)
 	var tracked, parsed int
 	rateOfBase(b, "x-url.Parse", 10_000,
 		func() { cat.Track(refs[tracked%len(refs)]); tracked++ },

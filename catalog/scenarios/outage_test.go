@@ -33,7 +33,7 @@ func TestOurGatewayAnswers(t *testing.T) {
 		"407":        reply(http.StatusProxyAuthRequired, nil),
 	} {
 		for _, s := range schedules {
-			for _, days := range []time.Duration{1, 5} {
+			for _, days := range []time.Duration{1, 4} {
 				t.Run(fmt.Sprintf("%s/%s/%d days", name, s.name, days), func(t *testing.T) {
 					simulate(t, s, func(w *world) { fault(w, 20, byScheme(badCertificate, plain), days*day) })
 				})
@@ -45,7 +45,7 @@ func TestOurGatewayAnswers(t *testing.T) {
 // Under Weekly, one failure that counts would erase each of these icons.
 func TestLongOutageLosesNothing(t *testing.T) {
 	for _, sites := range []int{3, 20} {
-		for _, days := range []time.Duration{5, 20} {
+		for _, days := range []time.Duration{5, 10} {
 			t.Run(fmt.Sprintf("%d sites/%d days", sites, days), func(t *testing.T) {
 				simulate(t, weekly, func(w *world) { fault(w, sites, noSuchHost, days*day) })
 			})

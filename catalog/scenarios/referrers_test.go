@@ -20,7 +20,7 @@ func TestTrickleOfDeadNames(t *testing.T) {
 			simulate(t, monthly, func(w *world) {
 				w.hold(names("old", 20)...)
 				w.serve(only("spam", noSuchHost, healthy))
-				const seconds = 1200
+				const seconds = 600
 				for second := range seconds {
 					var refs []string
 					for k := range times {

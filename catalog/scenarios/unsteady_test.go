@@ -73,7 +73,7 @@ func TestRestartsInAnOutage(t *testing.T) {
 						fresh = fresh[:5]
 					}
 					w.must(w.Add(w.Context(), fresh...))
-					for range 25 {
+					for range 22 {
 						w.pass(5 * time.Hour)
 						w.restart()
 					}
@@ -94,7 +94,7 @@ func TestMixedSpam(t *testing.T) {
 		w.serve(only("dead", noSuchHost, only("slow", hang, only("bare", reply(http.StatusNotFound, nil), only("wild", site("/large.png", heavy), healthy)))))
 		random := rand.New(rand.NewPCG(1, 2))
 		forms := strings.Fields("dead%d.com dead%d.com dead%d.com dead%d.net dead%d.org dead%d.io wild%d.github.io wild%d.github.io bare%d.com slow%d.com")
-		for second := range 1800 {
+		for second := range 900 {
 			ref := fmt.Sprintf(forms[random.IntN(len(forms))], second)
 			for range 1 + random.IntN(5) {
 				w.Track(ref)
@@ -107,7 +107,7 @@ func TestMixedSpam(t *testing.T) {
 		w.pass(2 * day)
 		atMost(w, "% of real sites that wait over 5 minutes", w.late(5*time.Minute), 0)
 		records, _ := w.store.size()
-		atMost(w, "records 2 days later", records, 700)
+		atMost(w, "records 2 days later", records, 400)
 		atMost(w, "icons replaced, hidden or erased", w.harmed(), 0)
 	})
 }

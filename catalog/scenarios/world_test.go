@@ -276,6 +276,7 @@ func (c *counter) Write(line []byte) (int, error) {
 }
 
 func simulate(t *testing.T, s schedule, test func(*world)) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{T: t, schedule: s, asked: map[string]time.Time{}, store: &store{
 			sizes: map[string]int{}, logoAt: map[string]time.Time{}, watched: map[string]func([]byte) bool{}, harmed: map[string]bool{},
