@@ -29,7 +29,7 @@ const (
 type pictureCache struct {
 	sites   *lru[string, *siteReading]
 	sources *lru[uint64, *iconSource]
-	files   *lru[pictureKey, *pictureFile] // nil for an icon that is damaged
+	files   *lru[pictureKey, *pictureFile] // nil for an icon that cannot be drawn
 
 	seed         maphash.Seed
 	renders      chan struct{} // holds a token for each that is under way

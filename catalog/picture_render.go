@@ -61,7 +61,7 @@ func decodeOnce(icon *favicon.Icon) (imageAt func(size int) (*image.NRGBA, error
 	}, reducedBytes
 }
 
-// render returns nil for a damaged icon. It works on the caller's goroutine, so a caller who gives up while waiting
+// render returns nil for an icon that cannot be drawn. It works on the caller's goroutine, so a caller who gives up while waiting
 // for a turn leaves no work behind.
 func (c *Catalog) render(ctx context.Context, site string, source *iconSource, style style) (*pictureFile, error) {
 	p, key := &c.pictures, pictureKey{iconHash: source.hash, style: style}
@@ -79,7 +79,7 @@ func (c *Catalog) render(ctx context.Context, site string, source *iconSource, s
 
 	file, err := source.draw(style)
 	if err != nil {
-		c.logPictureError("catalog: a stored icon is damaged", site, err)
+		c.logPictureError("catalog: cannot draw a stored icon", site, err)
 	}
 	p.files.put(key, file, file.bytes())
 	return file, nil
@@ -99,7 +99,8 @@ func acquire(ctx context.Context, tokens chan<- struct{}) error {
 func (s *iconSource) draw(style style) (*pictureFile, error) {
 	img, err := s.imageAt(style.size)
 	switch {
-	case (errors.Is(err, favicon.ErrFormat) || errors.Is(err, favicon.ErrTooLarge)) && s.icon.Format == favicon.FormatSVG:
+	case errors.Is(err, favicon.ErrFormat) && s.icon.Format == favicon.FormatSVG:
+		// Not after ErrTooLarge: what is too costly for us can freeze the page that shows it.
 		return wrapSVG(s.icon.Data, style.size), nil
 	case err != nil:
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"image/draw"
 	"image/png"
+	"log/slog"
 	"testing"
 
 	"github.com/favicon/favicon"
@@ -47,5 +48,25 @@ func TestThemeLeavesOurFallbacksAlone(t *testing.T) {
 				t.Errorf("theme %q changes fallback %d", theme, fallback)
 			}
 		}
+	}
+}
+
+func TestSVGBecomesAPNGUnlessTooCostly(t *testing.T) {
+	c := catalog.New(new(catalog.MemoryStore), catalog.Config{Policy: favicon.BroadPolicy(), Logger: slog.New(slog.DiscardHandler)})
+	for site, content := range map[string]string{
+		"black.example": `<circle cx="8" cy="8" r="4"/>`,
+		"cycle.example": `<g id="a"><circle r="4"/><use href="#a"/><use href="#a"/></g>`,
+	} {
+		if err := c.Pin(t.Context(), site, []byte(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16">`+content+`</svg>`)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	h := c.Handler(catalog.HandlerOptions{})
+	img := servedImage(t, askHandler(h, "/black.example?size=64&theme=dark"))
+	if _, _, _, alpha := img.At(8, 32).RGBA(); alpha == 0 || color.NRGBAModel.Convert(img.At(32, 32)) != (color.NRGBA{A: 255}) {
+		t.Errorf("%v beside the disc and %v in it; want black on a plate", img.At(8, 32), img.At(32, 32))
+	}
+	if header := askHandler(h, "/cycle.example").Header(); header.Get(fallbackMarker) != "globe" {
+		t.Errorf("an SVG past our budget is left to the browser: %v", header)
 	}
 }
