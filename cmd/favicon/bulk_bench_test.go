@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -156,7 +157,7 @@ func BenchmarkDomainsInBulk(b *testing.B) {
 	proxy.Listener = tls.NewListener(tunnels{proxy.Listener}, config)
 	proxy.Start()
 	defer proxy.Close()
-	transport := fetch.NewTransport(b.Context(), true)
+	transport := fetch.NewTransport(context.Background(), true) // one that can end would keep every connection
 	transport.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: proxy.Listener.Addr().String()})
 	benchWeb{
 		site:    func(i int) string { return fmt.Sprintf("site-%d.example", i) },

@@ -137,6 +137,19 @@ func TestBulk(t *testing.T) {
 	}
 }
 
+func TestBulkKeepsAsServedWhatItCannotDraw(t *testing.T) {
+	const svg = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="9" height="9"/>%s</svg>`
+	for more, extension := range map[string]string{"": ".png", `<text y="14">A</text>`: ".svg"} {
+		server := httptest.NewServer(favicontest.File("image/svg+xml", fmt.Appendf(nil, svg, more)))
+		defer server.Close()
+		out := t.TempDir()
+		status, _, stderr := runWithInput(t, server.URL, "bulk", "-", "--allow-private", "--formats=svg", "--size=20", "--out", out)
+		if files, _ := filepath.Glob(filepath.Join(out, "*"+extension)); status != 0 || len(files) != 1 {
+			t.Errorf("status %d and no %s file: %s", status, extension, stderr)
+		}
+	}
+}
+
 func TestBulkGoesOn(t *testing.T) {
 	for _, mode := range []string{"LIST", "-", "LIST --out DIR/out", "- --db DIR/icons.db"} {
 		t.Run(mode, func(t *testing.T) {

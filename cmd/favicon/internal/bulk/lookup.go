@@ -34,7 +34,7 @@ func (v *visit) asked() bool {
 }
 
 // lookUp puts a site's failure in v. Its error is ours, and stops the run.
-func (r *run) lookUp(ctx context.Context, v *visit) (err error) {
+func (r *run) lookUp(ctx context.Context, v *visit) error {
 	var hooks hook.Hooks
 	var storeErr error
 	v.Result, v.png, v.started = Result{Site: v.Site}, nil, time.Now()
@@ -63,10 +63,10 @@ func (r *run) lookUp(ctx context.Context, v *visit) (err error) {
 		return errors.New("too many open files: lower --workers, or raise the limit with ulimit -n")
 	case !v.asked() && !errors.Is(v.Err, favicon.ErrInvalidSite) && !errors.Is(v.Err, catalog.ErrOptedOut):
 		return v.Err
-	case v.Icon != nil && r.PNGSize != 0 && v.Icon.Format != favicon.FormatSVG:
-		v.png, err = v.Icon.PNG(r.PNGSize)
+	case v.Icon != nil && r.PNGSize != 0:
+		v.png, _ = v.Icon.PNG(r.PNGSize) // one that cannot be drawn is kept as served
 	}
-	return err
+	return nil
 }
 
 func (r *run) options(hooks *hook.Hooks) []favicon.Option {
