@@ -141,7 +141,7 @@ func (p *Policy) accepts(format Format) bool { return slices.Contains(p.Formats,
 func (p *Policy) uses(source Source) bool    { return slices.Contains(p.Sources, source) }
 
 func (p *Policy) checkFormat(data []byte) error {
-	format := imaging.Sniff(data[:min(len(data), imaging.SniffLen)])
+	format := imaging.Sniff(data)
 	switch {
 	case len(data) == 0:
 		return hook.NoImageError{}

@@ -14,6 +14,9 @@ var (
 	ErrBroken             = errors.New("the connection broke")
 )
 
+// ErrLimit ends a body that is longer on the wire than its limit.
+var ErrLimit = errors.New("the body is over its limit")
+
 // timeoutError is not context.DeadlineExceeded, which tells callers that their own context ended.
 type timeoutError struct{}
 

@@ -23,9 +23,6 @@ const (
 	maxDrainTime = 100 * time.Millisecond
 )
 
-// ErrLimit ends a body that is longer on the wire than its limit.
-var ErrLimit = errors.New("the body is over its limit")
-
 // A Response is an answer whose body has yet to be read. Reading it gives the bytes as they are on the wire.
 type Response struct {
 	*http.Response
@@ -116,7 +113,7 @@ func (r *Response) Content(limit int64) (io.Reader, error) {
 // Append adds to data from content until content ends or data is limit bytes long.
 func (r *Response) Append(data []byte, content io.Reader, limit int) ([]byte, error) {
 	buffer := bytes.NewBuffer(data)
-	buffer.Grow(int(max(min(r.ContentLength, int64(limit), 1<<20), 0)) + bytes.MinRead)
+	buffer.Grow(max(int(min(r.ContentLength, int64(limit), 1<<20))-len(data), 0) + bytes.MinRead)
 	_, err := buffer.ReadFrom(io.LimitReader(content, int64(limit-len(data))))
 	return buffer.Bytes(), err
 }
