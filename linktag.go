@@ -9,8 +9,8 @@ import (
 	"github.com/favicon/favicon/internal/page"
 )
 
-// maxLinks is how many of a page's icon links are read.
-const maxLinks = 4096
+// maxParsed is how many of a page's tags that may bear on its icon are read.
+const maxParsed = 16 << 10
 
 // declarations are what a page says about its icon. Its hrefs are read against links.base.
 type declarations struct {
@@ -23,13 +23,11 @@ type declarations struct {
 func scanLinks(s *page.Scanner, p *Policy, findUsable func(*shortlist) bool) *declarations {
 	d := &declarations{links: shortlist{policy: p}}
 	wantLinks, wantManifest := p.uses(SourceLink), p.uses(SourceManifest)
-	links := 0
 scan:
-	for s.Next() {
+	for s.Parsed() < maxParsed && s.Next() {
 		switch d.links.base = s.Base(); s.Tag() {
 		case atom.Link:
-			if wantLinks && links < maxLinks && s.Mentions("icon") {
-				links++
+			if wantLinks && s.Mentions("icon") {
 				d.links.add(readLink(s))
 			}
 			if wantManifest && d.manifest == "" && s.Mentions("manifest") && hasToken(s.Attr("rel"), "manifest") {

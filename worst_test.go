@@ -2,7 +2,6 @@ package favicon_test
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -41,8 +40,7 @@ func BenchmarkWorstFiles(b *testing.B) {
 		name, port, _ := strings.Cut(site, ":")
 		for _, client := range []string{"default", "tuned", "plain"} {
 			b.Run(name+"/"+client, func(b *testing.B) {
-				time.Sleep(time.Second) // for the last run's abandoned decodes
-				runtime.GC()            // a pool outlives one collection
+				runtime.GC() // a pool outlives one collection
 				debug.FreeOSMemory()
 				if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil { // resets the peak
 					b.Skip(err)
@@ -61,13 +59,11 @@ func BenchmarkWorstFiles(b *testing.B) {
 const together = 256
 
 func lookUpTogether(b *testing.B, server *loopbackServer, client *http.Client) {
-	// Two cores take minutes over 256 of the costliest icons. Once all have arrived, the rest only queue.
-	ctx, cancel := context.WithCancel(b.Context())
-	defer cancel()
+	ctx := b.Context()
 	var pagesRead atomic.Int64
 	trace := favicon.WithTrace(func(step favicon.Step) {
-		if step.Kind == favicon.StepPage && step.Err == nil && pagesRead.Add(1) == together {
-			time.AfterFunc(5*time.Second, cancel)
+		if step.Kind == favicon.StepPage && step.Err == nil {
+			pagesRead.Add(1)
 		}
 	})
 	policy := favicon.WithPolicy(favicon.Policy{Scope: favicon.ScopeHost, AllowPrivate: true, Timeout: 5 * time.Minute})
@@ -84,34 +80,67 @@ const serveWorstVariable = "FAVICON_TEST_SERVE_WORST"
 
 // serveWorstSites prints NAME:PORT for each site, and serves them until its input closes.
 func serveWorstSites() {
-	const link = "<link rel=icon sizes=32x32 href=/icon>"
-	fill := func(text string) string { return strings.Repeat(text, (4<<20-100)/len(text)) + link }
-	var attributes strings.Builder
-	for n := range 22000 {
-		fmt.Fprintf(&attributes, " a%d", n)
-	}
-	robots := favicontest.Text("User-agent: *\n" + strings.Repeat("Allow:/"+strings.Repeat("x", 92)+"\n", 5200))
-	serve := func(name string, page http.Handler, icon []byte) {
+	serve := func(name string, page, icon []byte) {
 		mux := http.NewServeMux()
-		mux.Handle("/robots.txt", robots)
-		mux.Handle("/{$}", page)
+		mux.Handle("/robots.txt", favicontest.File("text/plain", worstRobots()["long-rules"]))
+		mux.Handle("/{$}", favicontest.File("text/html", page))
 		mux.Handle("/icon", favicontest.File("image/png", icon))
 		server := httptest.NewUnstartedServer(mux)
 		server.EnableHTTP2 = true
 		server.StartTLS()
 		fmt.Print(name, server.URL[strings.LastIndexByte(server.URL, ':'):], " ")
 	}
-	for name, page := range map[string]string{
-		"attributes": fill("<link rel=icon" + attributes.String() + ">"),
-		"inline":     fill(`<link rel=icon href="data:,GIF89a` + strings.Repeat("%00", 25000) + strings.Repeat("x", 75000) + `">`),
-		"tags":       fill("<p>"),
-	} {
-		serve("page="+name, favicontest.HTML(page), imagetest.PNG(32, ""))
+	pages := worstPages()
+	for name, page := range pages {
+		serve("page="+name, page, imagetest.PNG(32, ""))
 	}
-	script := favicontest.HTML(fill("<script>" + strings.Repeat("x", 4<<20-200) + "</script>"))
 	for name, icon := range imagetest.Costliest() {
-		serve("icon="+strings.ReplaceAll(name, " ", "-"), script, icon)
+		serve("icon="+strings.ReplaceAll(name, " ", "-"), pages["script"], icon)
 	}
 	fmt.Println()
 	_, _ = io.Copy(io.Discard, os.Stdin)
+}
+
+const worstLink = "<link rel=icon sizes=32x32 href=/icon>"
+
+func worstPages() map[string][]byte {
+	fill := func(text string) []byte { return []byte(strings.Repeat(text, (4<<20-100)/len(text)) + worstLink) }
+	var attributes strings.Builder
+	for n := range 22000 {
+		fmt.Fprintf(&attributes, " a%d", n)
+	}
+	return map[string][]byte{
+		"attributes": fill("<link rel=icon" + attributes.String() + ">"),
+		"inline":     fill(`<link rel=icon href="data:,GIF89a` + strings.Repeat("%00", 25000) + strings.Repeat("x", 75000) + `">`),
+		"tags":       fill("<p>"),
+		"links":      fill("<link rel=icon href=a>"),
+		"metas":      fill("<meta charset refresh>"),
+		"bases":      fill("<base a>"),
+		"script":     fill("<script>" + strings.Repeat("x", 4<<20-200) + "</script>"),
+	}
+}
+
+func worstRobots() map[string][]byte {
+	fill := func(text string) []byte { return []byte("User-agent: *\n" + strings.Repeat(text, 520_000/len(text))) }
+	return map[string][]byte{
+		"long-rules":   fill("Allow:/" + strings.Repeat("x", 92) + "\n"),
+		"short-rules":  fill("allow:*\n"),
+		"unknown-keys": fill("aaaa\xff:\nbbbb\xff:\n"),
+	}
+}
+
+// BenchmarkWorstFile times one lookup, in memory and under BroadPolicy, of a site with one file that is as costly
+// as the limits allow.
+func BenchmarkWorstFile(b *testing.B) {
+	for path, files := range map[string]map[string][]byte{"/robots.txt": worstRobots(), "/": worstPages(), "/icon": imagetest.Costliest()} {
+		for name, file := range files {
+			b.Run(name, func(b *testing.B) {
+				web := favicontest.New(favicontest.Pages{"https://example.com/": favicontest.HTML(worstLink), "https://example.com/icon": favicontest.PNG(32)})
+				web.Set("https://example.com"+path, favicontest.File("text/html", file))
+				for b.Loop() {
+					_, _ = favicon.Discover(b.Context(), "example.com", favicon.WithClient(web.Client()), favicon.WithPolicy(favicon.BroadPolicy()))
+				}
+			})
+		}
+	}
 }

@@ -79,7 +79,7 @@ func serveCampus(t *testing.T, links map[string]string) (proxy string, web *favi
 
 // TestCampusPasses runs the cron lines of the manual.
 func TestCampusPasses(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/campus.md")
+	manual, err := os.ReadFile("../../docs/survey.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -40,11 +40,11 @@ type Scanner struct {
 	guess      encoding.Encoding // for tags that come before it has
 	longLink   bool
 
-	tokenizer *html.Tokenizer
-	feed      bytes.Reader
-	attrs     []html.Attribute
-	parsed    bool
-	largeTags int
+	tokenizer             *html.Tokenizer
+	feed                  bytes.Reader
+	attrs                 []html.Attribute
+	parsed                bool
+	largeTags, parsedTags int
 }
 
 var scanners = sync.Pool{New: func() any {
@@ -163,7 +163,7 @@ func (s *Scanner) lookupAttr(name string) (string, bool) {
 		s.feed.Reset(s.decoded())
 		s.tokenizer.Next()
 		s.tokenizer.NextIsNotRawText()
-		s.attrs, s.parsed = s.tokenizer.Token().Attr, true
+		s.attrs, s.parsed, s.parsedTags = s.tokenizer.Token().Attr, true, s.parsedTags+1
 		if len(s.tag.raw) > largeTag {
 			s.largeTags++
 			s.tokenizer = html.NewTokenizer(&s.feed) // its buffer never shrinks
@@ -214,6 +214,9 @@ func (s *Scanner) noteBase() {
 		}
 	}
 }
+
+// Parsed returns how many tags have had their attributes read, which is the slow part.
+func (s *Scanner) Parsed() int { return s.parsedTags }
 
 // PassedLongLink reports whether a link tag was passed over for its size.
 func (s *Scanner) PassedLongLink() bool { return s.longLink }
