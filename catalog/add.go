@@ -118,11 +118,11 @@ func (c *Catalog) Submit(ctx context.Context, ref string) (*favicon.Icon, []favi
 		return nil, steps, f.err
 	}
 	// A gateway of ours may be the one that answers over plain http.
-	if held.confirmed() && held.State != Pinned && !f.unchanged && !f.secure && c.prove(ctx, site, time.Now()) == offline {
+	if held.confirmed() && held.State != Pinned && !f.unchanged && !f.secure && c.prove(ctx, site, time.Now(), usualDebt) == offline {
 		return nil, steps, ErrPaused
 	}
 	ruled := showProvisionally
-	if held.confirmed() && f.unchanged || f.secure && f.opinion == OpinionIcon {
+	if held.confirmed() && f.unchanged || f.secure && f.opinion == opinionIcon {
 		ruled = stands
 	}
 	now := clock()

@@ -9,13 +9,13 @@ func (c *Catalog) unwanted(rec Record, now time.Time) bool {
 	// SeenAt may lag by its step, and by the time for which Track trusts its memory.
 	unseen := now.Sub(rec.SeenAt) - c.seenStep() - knownMinutes*time.Minute
 	forgotten := rec.State == Tracked && c.cfg.ForgetAfter > 0 && !rec.SeenAt.IsZero() && unseen > c.cfg.ForgetAfter
-	return forgotten && rec.Opinion != OpinionAny || rec.gaveUp(now)
+	return forgotten && rec.Opinion != opinionAny || rec.gaveUp(now)
 }
 
 // gaveUp reports whether a site that only Track brought has had its chances: it
 // answered without an icon, or its quick retries are over.
 func (r Record) gaveUp(now time.Time) bool {
-	if r.State != Tracked || r.Icon != nil || r.CheckedAt.IsZero() || r.Opinion == OpinionAny || !r.DoubtedAt.IsZero() {
+	if r.State != Tracked || r.Icon != nil || r.CheckedAt.IsZero() || r.Opinion == opinionAny || !r.DoubtedAt.IsZero() {
 		return false
 	}
 	return r.History.Streak == 0 || r.History.Streak > len(retries) || now.Sub(r.CheckedAt) > 21*day

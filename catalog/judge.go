@@ -32,21 +32,20 @@ const (
 // hours apart, say the same kind of thing, each while our network was proven
 // good. It calls prove at most once, and only if the answer matters.
 func judge(rec Record, f finding, now time.Time, prove func(fresh bool) proof) ruling {
-	lasting := f.opinion == OpinionIcon || f.opinion == OpinionNoIcon || f.opinion == OpinionBlocked
 	switch {
-	case rec.confirmed() && f.unchanged, !rec.confirmed() && f.secure && lasting:
+	case rec.confirmed() && f.unchanged, !rec.confirmed() && f.secure && f.opinion.lasting():
 		return stands
 	case rec.Icon == nil && f.icon != nil:
 		return showProvisionally
 	}
 
-	agrees := rec.Opinion == f.opinion
+	agrees := rec.Opinion == f.opinion || rec.Opinion.unreachable() && f.opinion.unreachable()
 	second := agrees && !rec.OpinionAt.IsZero()
 	deciding := second && rec.awaitsDecision(now)
 	if second && !deciding {
 		return sameOpinion
 	}
-	final := rec.Opinion == OpinionAny || f.ledToOptOut && lasting
+	final := rec.Opinion == opinionAny || f.ledToOptOut
 	network := proven
 	if !f.proves() {
 		network = prove((deciding || final) && rec.Icon != nil)
@@ -55,6 +54,8 @@ func judge(rec Record, f finding, now time.Time, prove func(fresh bool) proof) r
 	switch {
 	case network == offline:
 		return noOpinion
+	case network == unproven && rec.Opinion == opinionAny && !f.ledToOptOut:
+		return sameOpinion
 	case final, network == proven && deciding, network == noCanary && (longInDoubt || deciding && rec.History.Streak > 0):
 		return stands
 	case second:
@@ -65,11 +66,16 @@ func judge(rec Record, f finding, now time.Time, prove func(fresh bool) proof) r
 	return noOpinion
 }
 
+// lasting reports whether a check heard the site out, with no failure that may pass.
+func (o Opinion) lasting() bool { return o == opinionIcon || o == opinionNoIcon || o == opinionBlocked }
+
+func (o Opinion) unreachable() bool { return o == opinionFailing || o == opinionSilent }
+
 // awaitsDecision reports whether the first opinion is old enough to be confirmed. That takes a day
 // where haste gains nothing: to give up on a site with no icon, or to settle for what may be a lesser one.
 func (r Record) awaitsDecision(now time.Time) bool {
 	gap := opinionGap
-	if r.Icon == nil && r.History.Streak == 0 || r.confirmed() && r.Opinion == OpinionPartial {
+	if r.Icon == nil && r.History.Streak == 0 || r.confirmed() && r.Opinion == opinionPartial {
 		gap = day
 	}
 	return !r.OpinionAt.IsZero() && now.Sub(r.OpinionAt) >= gap
@@ -84,7 +90,7 @@ func (s Schedule) enter(rec *Record, f finding, ruled ruling, now time.Time) {
 		}
 		s.apply(rec, f.icon, f.err, now)
 		rec.Opinion, rec.OpinionAt = "", time.Time{}
-		if rec.History.Streak > 0 { // one more such failure counts too
+		if f.err != nil { // one more such failure counts too
 			rec.Opinion, rec.OpinionAt = f.opinion, now.Add(-opinionGap)
 		}
 	case showProvisionally:

@@ -77,7 +77,11 @@ func (c *Catalog) visit(ctx context.Context, rec Record, reason Reason, find fin
 	f.unchanged = icon != nil && held != nil && bytes.Equal(icon.Data, held.Data)
 	f.reconfirmed = f.unchanged && rec.confirmed() && icon.URL == held.URL
 	f.secure = report.FirstAnswer != nil && report.FirstAnswer.Scheme == "https" && !mayBeOurGateway(err)
-	f.ledToOptOut = guard.refused && held != nil && bareKeyIn(favicon.ScopeHost, held.URL) != bareKeyIn(favicon.ScopeHost, rec.Site)
+	// A page that was read may only link to that site, and have lost its icon to a passing failure.
+	f.ledToOptOut = guard.refused && held != nil && !isOwn(rec.Site, held.URL) && (f.opinion.lasting() || report.Page == nil)
+	if f.opinion == opinionPartial && rec.confirmed() && icon.URL == held.URL {
+		f.opinion = opinionIcon // what takes the place of the file held is no stand-in
+	}
 	if icon != nil {
 		source, _ := url.Parse(icon.URL)
 		f.origin = ownOrigin(rec.Site, report.Page, source, report.FirstAnswer)
@@ -94,17 +98,17 @@ func (c *Catalog) visit(ctx context.Context, rec Record, reason Reason, find fin
 func opinionOf(err error, report hook.Report) Opinion {
 	switch {
 	case err == nil && report.Temporary != nil:
-		return OpinionPartial
+		return opinionPartial
 	case err == nil:
-		return OpinionIcon
+		return opinionIcon
 	case report.FirstAnswer == nil:
-		return OpinionSilent
+		return opinionSilent
 	case errors.Is(err, favicon.ErrUnreachable), errors.Is(err, fetch.ErrNoConnection):
-		return OpinionFailing
+		return opinionFailing
 	case errors.Is(err, favicon.ErrBlocked):
-		return OpinionBlocked
+		return opinionBlocked
 	}
-	return OpinionNoIcon
+	return opinionNoIcon
 }
 
 // mayBeOurGateway reports whether a status is one that a proxy gives in a site's place, also inside https.
@@ -114,6 +118,12 @@ func mayBeOurGateway(err error) bool {
 		return true
 	}
 	return false
+}
+
+// isOwn reports whether address is on the site's host or its www or, if the site is a domain, anywhere within it.
+func isOwn(site, address string) bool {
+	u, _ := url.Parse(address)
+	return ownOrigin(site, u) != "" || bareKeyIn(favicon.ScopeDomain, address) == site
 }
 
 // ownOrigin returns the origin of the first URL that is on the site's host or its www, or "".

@@ -20,7 +20,12 @@ const (
 	maxCanaries   = 3
 	canaryPool    = 256
 	canaryTimeout = 8 * time.Second // all of them fit in leaseMargin
-	canaryRest    = time.Hour
+	canaryRest    = time.Hour       // for each answer
+
+	// How much rest a canary may be owed and still be asked. The proof that ends a deciding check
+	// may go further, or the proofs before such checks would take each answer as it came free.
+	usualDebt    = canaryRest
+	decidingDebt = 2 * canaryRest
 )
 
 // A proof is what is known of our own network.
@@ -82,7 +87,7 @@ func (c *Catalog) noteProof(p proof, at time.Time) {
 }
 
 // prove says whether our network has worked at or after since, and asks canaries other than suspect if need be.
-func (c *Catalog) prove(ctx context.Context, suspect string, since time.Time) proof {
+func (c *Catalog) prove(ctx context.Context, suspect string, since time.Time, debt time.Duration) proof {
 	ctx, cancel := context.WithTimeout(ctx, leaseMargin-2*stopGrace)
 	defer cancel()
 	n := &c.network
@@ -95,7 +100,7 @@ func (c *Catalog) prove(ctx context.Context, suspect string, since time.Time) pr
 	if latest, at := n.state(); latest == proven && !at.Before(since) || latest == offline && time.Since(at) < proofLasts {
 		return latest
 	}
-	canaries, exist, err := c.canaries(ctx, suspect)
+	canaries, exist, err := c.canaries(ctx, suspect, debt)
 	switch {
 	case err == nil && !exist:
 		return noCanary
@@ -116,8 +121,8 @@ func (c *Catalog) prove(ctx context.Context, suspect string, since time.Time) pr
 }
 
 // canaries draws sites whose last check gave an icon or, if there are none, sites in doubt that hold
-// one. It leaves out those that rest, though each may answer twice before it does.
-func (c *Catalog) canaries(ctx context.Context, suspect string) (drawn []Record, exist bool, err error) {
+// one. It leaves out those that are owed more rest than debt.
+func (c *Catalog) canaries(ctx context.Context, suspect string, debt time.Duration) (drawn []Record, exist bool, err error) {
 	n, now := &c.network, clock()
 	maps.DeleteFunc(n.resting, func(_ string, rested time.Time) bool { return rested.Before(now) })
 	n.mu.Lock()
@@ -137,7 +142,7 @@ func (c *Catalog) canaries(ctx context.Context, suspect string) (drawn []Record,
 			if site == suspect || len(drawn) == maxCanaries {
 				continue
 			}
-			if n.resting[site].Sub(now) > canaryRest {
+			if n.resting[site].Sub(now) > debt {
 				exist = true
 				continue
 			}

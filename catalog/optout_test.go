@@ -172,15 +172,44 @@ func TestOptedOutIconGoesAtTheNextCheck(t *testing.T) {
 }
 
 func TestOwnIconOutlastsADetourToAnOptedOutSite(t *testing.T) {
-	simulate(t, catalog.Config{}, func(w *world) {
-		w.serve("a.com")
-		w.must(errors.Join(w.Add(w.ctx, "a.com"), w.Refresh(w.ctx, "a.com"), w.OptOut(w.ctx, "status.com")))
-		w.answer("a.com", favicontest.Redirect("https://status.com/"))
-		w.pass(30 * day)
-		if w.must(w.Refresh(w.ctx, "a.com")); !w.shows("a.com") {
-			t.Error("the icon is gone")
+	for _, host := range []string{"a.com", "www.a.com", "static.a.com"} {
+		simulate(t, catalog.Config{}, func(w *world) {
+			w.serve(host)
+			w.web.Set("https://a.com/", favicontest.HTML("<link rel=icon href=//"+host+"/favicon.ico>"))
+			w.must(errors.Join(w.Add(w.ctx, "a.com"), w.Refresh(w.ctx, "a.com"), w.OptOut(w.ctx, "status.com")))
+			w.web.Set("https://a.com/", nil)
+			w.answer("a.com", favicontest.Redirect("https://status.com/"))
+			w.answer(host, favicontest.Redirect("https://status.com/"))
+			w.pass(30 * day)
+			if w.must(w.Refresh(w.ctx, "a.com")); !w.shows("a.com") {
+				t.Errorf("the icon on %s is gone", host)
+			}
+		})
+	}
+}
+
+func TestAliasDoesNotWidenAChange(t *testing.T) {
+	alias := func(ref string) string {
+		if ref == "newsletter" || ref == "short.com" {
+			return "a.com"
 		}
-	})
+		domain, _ := favicon.Domain(ref)
+		return domain
+	}
+	for _, scope := range []favicon.Scope{favicon.ScopeDomain, favicon.ScopeHost, favicon.ScopePage} {
+		simulate(t, catalog.Config{Alias: alias, Policy: favicon.Policy{Scope: scope}}, func(w *world) {
+			for _, whole := range []string{"a.com", "https://www.a.com/", "newsletter", "short.com"} {
+				w.must(w.Pin(w.ctx, whole, pinnedIcon))
+			}
+			for _, part := range []string{"alice.a.com", "https://a.com/alice"} {
+				for _, err := range []error{w.OptOut(w.ctx, part), w.Pin(w.ctx, part, pinnedIcon), w.Forget(w.ctx, part), w.Unpin(w.ctx, part)} {
+					if !errors.Is(err, favicon.ErrInvalidSite) || !w.shows("a.com") {
+						t.Errorf("%v, %s: %v", scope, part, err)
+					}
+				}
+			}
+		})
+	}
 }
 
 func TestInterruptedOptOutIsFinished(t *testing.T) {

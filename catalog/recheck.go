@@ -42,7 +42,10 @@ func (c *Catalog) checkAgain(ctx context.Context, site string, prepare func(*Rec
 		if missing = rec.Version == 0; missing || !prepare(rec) {
 			return leave
 		}
-		rec.Queue, rec.NextCheck, rec.Opinion, rec.OpinionAt = QueueAdded, clock(), OpinionAny, time.Time{}
+		rec.Queue, rec.NextCheck, rec.Opinion, rec.OpinionAt = QueueAdded, clock(), opinionAny, time.Time{}
+		if rec.confirmed() {
+			rec.Queue = QueueDoubt // where it can be a canary, should all sites be rechecked at once
+		}
 		return save
 	})
 	if err == nil && missing {

@@ -28,28 +28,28 @@ type Queue string
 // The queues. A site that is never checked is in none: its Queue is empty.
 const (
 	QueueTracked  Queue = "tracked"  // new, from Track
-	QueueAdded    Queue = "added"    // new, from a small call of Add; or from Recheck
+	QueueAdded    Queue = "added"    // new, from a small call of Add; or from Recheck, with no confirmed icon
 	QueueBackfill Queue = "backfill" // new, from a large call of Add
 	QueueRecheck  Queue = "recheck"  // its last check gave an icon
 	QueueRetry    Queue = "retry"    // its last check failed, or it is in doubt with no confirmed icon
-	QueueDoubt    Queue = "doubt"    // it holds a confirmed icon, and is in doubt
+	QueueDoubt    Queue = "doubt"    // it holds a confirmed icon, and is in doubt or awaits a Recheck
 )
 
 var queues = [...]Queue{QueueTracked, QueueAdded, QueueBackfill, QueueRecheck, QueueRetry, QueueDoubt}
 
 // Opinion is the kind of thing that a check said of a site. An icon changes
-// only when two checks agree. The values are stored, so they never change.
+// only when two checks agree. A Store keeps the value as it is.
 type Opinion string
 
-// The opinions.
+// These are stored, so they never change.
 const (
-	OpinionIcon    Opinion = "icon"    // it has an icon
-	OpinionPartial Opinion = "partial" // it has an icon, but a passing failure may have hidden a better one
-	OpinionNoIcon  Opinion = "no-icon" // it answers, and has none
-	OpinionBlocked Opinion = "blocked" // it refuses the robot
-	OpinionFailing Opinion = "failing" // it answers with a failure that may pass
-	OpinionSilent  Opinion = "silent"  // it does not answer
-	OpinionAny     Opinion = "any"     // set by Recheck: it agrees with whatever the next check says
+	opinionIcon    Opinion = "icon"    // it has an icon
+	opinionPartial Opinion = "partial" // it has an icon, but a passing failure may have hidden a better one
+	opinionNoIcon  Opinion = "no-icon" // it answers, and has none
+	opinionBlocked Opinion = "blocked" // it refuses the robot
+	opinionFailing Opinion = "failing" // it answers with a failure that may pass
+	opinionSilent  Opinion = "silent"  // it does not answer
+	opinionAny     Opinion = "any"     // set by Recheck: it agrees with whatever the next check says
 )
 
 // Record is all that a catalog knows of one site. It is plain data that

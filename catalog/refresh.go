@@ -87,7 +87,7 @@ func (c *Catalog) claim(ctx context.Context, site string) (*claim, error) {
 	claimed := &claim{Record: rec, provenBefore: true}
 	if rec.Icon != nil && rec.awaitsDecision(now) {
 		// A lookup can take long enough for a network to come back, so a proof after it is not enough.
-		claimed.provenBefore = c.prove(ctx, site, time.Now()) == proven
+		claimed.provenBefore = c.prove(ctx, site, time.Now(), usualDebt) == proven
 		readCtx, cancel = context.WithTimeout(ctx, storeTimeout)
 		defer cancel()
 	}
@@ -137,11 +137,11 @@ func (c *Catalog) check(ctx context.Context, claimed claim) (func(*Record) actio
 	}
 	check, end, now := Check{Site: rec.Site, Reason: reason, Duration: time.Since(start), Err: f.err}, time.Now(), clock()
 	ruled := judge(rec, f, now, func(fresh bool) proof {
-		since := end
-		if !fresh {
-			since = end.Add(-proofLasts)
+		since, debt := end.Add(-proofLasts), usualDebt
+		if fresh && claimed.provenBefore {
+			since, debt = end, decidingDebt
 		}
-		network := c.prove(ctx, rec.Site, since)
+		network := c.prove(ctx, rec.Site, since, debt)
 		if network == offline {
 			err = ErrPaused
 		} else if network == proven && fresh && !claimed.provenBefore {
@@ -162,7 +162,7 @@ func (c *Catalog) check(ctx context.Context, claimed claim) (func(*Record) actio
 			rec.dropIcon()
 		}
 		c.cfg.Schedule.enter(rec, f, ruled, now)
-		if ruled == stands && f.opinion == OpinionSilent && rec.State == Tracked && rec.Icon == nil {
+		if ruled == stands && f.opinion == opinionSilent && rec.State == Tracked && rec.Icon == nil {
 			return erase // most such names are spam; Track brings back any other
 		}
 		return save

@@ -18,20 +18,27 @@ const maxSiteBytes = 2000
 // siteOf returns the key for ref. It may be a substring of ref.
 func (c *Catalog) siteOf(ref string) (string, error) { return c.key(c.alias(ref)) }
 
-// wholeSite is siteOf for a change that must not reach further than its ref says.
+// wholeSite is siteOf for a change that must not reach further than its ref says, before or after Alias.
 func (c *Catalog) wholeSite(ref string) (string, error) {
-	ref = c.alias(ref)
-	site, err := c.key(ref)
-	if err != nil || c.cfg.Policy.Scope == favicon.ScopePage {
-		return site, err
+	alias := c.alias(ref)
+	site, err := c.key(alias)
+	if err != nil {
+		return "", err
 	}
-	page, err := url.Parse(keyIn(favicon.ScopePage, ref))
-	host, whole := bareKeyIn(favicon.ScopeHost, ref), bareKeyIn(favicon.ScopeHost, site)
-	if err != nil || page.Host == "" || page.RequestURI() != "/" || host != whole && host != "www."+whole {
+	cut := alias != ref && slices.Contains(parents(keyIn(favicon.ScopePage, ref)), bareKeyIn(favicon.ScopeHost, site)) &&
+		isHome(site, site) && !isHome(ref, site)
+	if cut || c.cfg.Policy.Scope != favicon.ScopePage && !isHome(alias, site) {
 		return "", fmt.Errorf("%w: that is only a part of %s, which this catalog keeps as one site; to change all of it, pass %[2]s",
 			favicon.ErrInvalidSite, site)
 	}
 	return site, nil
+}
+
+// isHome reports whether ref is the home page of the site's host, or of its www.
+func isHome(ref, site string) bool {
+	page, err := url.Parse(keyIn(favicon.ScopePage, ref))
+	host, whole := bareKeyIn(favicon.ScopeHost, ref), bareKeyIn(favicon.ScopeHost, site)
+	return err == nil && page.Host != "" && page.RequestURI() == "/" && (host == whole || host == "www."+whole)
 }
 
 func (c *Catalog) alias(ref string) string { return cmp.Or(c.cfg.Alias(ref), ref) }

@@ -58,7 +58,7 @@ func full() catalog.Record {
 			Width: 32, Height: 16, Data: data, ETag: `W/"x"`, LastModified: "Sat, 02 Jan 2027 07:00:00 GMT",
 		},
 		Hidden: true, Provisional: true, History: catalog.History{Successes: 7, Failures: 3, Streak: 2}, LastError: `"; DROP TABLE 站 \`,
-		Origin: "https://a.example.com", SeenAt: noon.Add(-time.Hour), Opinion: catalog.OpinionSilent, OpinionAt: noon.Add(time.Second),
+		Origin: "https://a.example.com", SeenAt: noon.Add(-time.Hour), Opinion: "silent", OpinionAt: noon.Add(time.Second),
 		CheckedAt: noon, DoubtedAt: noon.Add(time.Minute), Queue: catalog.QueueRetry, NextCheck: noon.Add(time.Hour),
 	}
 }
