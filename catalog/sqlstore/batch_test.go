@@ -46,6 +46,7 @@ func (s *sleeper) start(t *testing.T, in, limit time.Duration, want error) {
 
 func (s *sleeper) expect(t *testing.T, want ...[]time.Duration) {
 	time.Sleep(24 * time.Hour)
+	synctest.Wait()
 	close(s.batches)
 	var got [][]time.Duration
 	for batch := range s.batches {
