@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
@@ -110,14 +111,16 @@ func (f *Fetcher) readRobots(answer Answer, err error) *robotsFile {
 	return &robotsFile{err: fmt.Errorf("robots.txt could not be read: %w", err)}
 }
 
+var gzipMagic = []byte{0x1f, 0x8b}
+
 // readText fails for a file that is still encoded, which would otherwise seem to have no rules.
 func readText(resp *Response) ([]byte, error) {
 	body, err := resp.ReadUpTo(robotstxt.MaxBytes + 1)
-	looks, unknownEncoding := http.DetectContentType(body), resp.inflater == nil && resp.Header.Get("Content-Encoding") != ""
+	unknownEncoding := resp.inflater == nil && resp.Header.Get("Content-Encoding") != ""
 	if len(body) > robotstxt.MaxBytes {
 		_ = resp.Close() // or the rest piles up while the file is parsed
 	}
-	if err == nil && (looks == "application/x-gzip" || unknownEncoding && !strings.HasPrefix(looks, "text/")) {
+	if err == nil && (bytes.HasPrefix(body, gzipMagic) || unknownEncoding && !strings.HasPrefix(http.DetectContentType(body), "text/")) {
 		err = errors.New("it is compressed in a way that was not asked for")
 	}
 	return body, err
