@@ -120,9 +120,9 @@ func TestPlainHTTPSiteWithNoIcon(t *testing.T) {
 		w.serve(only("bare", byScheme(badCertificate, visits.count("/", reply(http.StatusNotFound, nil))), healthy))
 		w.must(w.Add(w.Context(), "bare.com"))
 		w.pass(3 * day)
-		visits.times = nil
+		atFirst := len(visits.of("bare.com"))
 		w.pass(180 * day)
-		atMost(w, "requests for its page in a month", float64(len(visits.of("bare.com")))/6, 3)
+		atMost(w, "requests for its page in a month", float64(len(visits.of("bare.com"))-atFirst)/6, 3)
 	})
 }
 
