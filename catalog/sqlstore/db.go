@@ -1,7 +1,6 @@
 package sqlstore
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -115,7 +114,7 @@ const (
 func (s *Store) whileBusy(ctx context.Context, limit time.Duration, do func() error) error {
 	for start, wait := time.Now(), time.Millisecond; ; wait = min(2*wait, 50*time.Millisecond) {
 		err := do()
-		if err == nil || s.dialect != SQLite || !strings.Contains(err.Error(), "database is locked") || time.Since(start) > limit {
+		if s.dialect != SQLite || !isBusy(err) || time.Since(start) > limit {
 			return err
 		}
 		select {
@@ -125,6 +124,8 @@ func (s *Store) whileBusy(ctx context.Context, limit time.Duration, do func() er
 		}
 	}
 }
+
+func isBusy(err error) bool { return err != nil && strings.Contains(err.Error(), "database is locked") }
 
 type extent bool
 
@@ -137,9 +138,7 @@ const (
 func (s *Store) write(ctx context.Context, size extent, do func(caller) error) error {
 	switch {
 	case s.dialect == SQLite:
-		// The caller waits for the end, since do works on its variables.
-		own, shared := s.writes.do(context.WithoutCancel(ctx), queuedWrite{ctx, do})
-		return cmp.Or(own, shared)
+		return s.writeInTurn(ctx, do)
 	case size == oneStatement:
 		return do(caller{ctx: ctx, store: s, on: s.db})
 	}
@@ -156,30 +155,6 @@ func (s *Store) transact(ctx context.Context, do func(caller) error) error {
 		return err
 	}
 	return tx.Commit()
-}
-
-type queuedWrite struct {
-	ctx context.Context
-	do  func(caller) error
-}
-
-// commitTogether makes writes in one transaction, since SQLite has one writer. A
-// write whose context has ended gets an error of its own, and does not stop the others.
-func (s *Store) commitTogether(_ context.Context, writes []queuedWrite) ([]error, error) {
-	ctx, errs := context.Background(), make([]error, len(writes))
-	return errs, s.whileBusy(ctx, busyLimit, func() error {
-		return s.transact(ctx, func(c caller) error {
-			for i, w := range writes {
-				if errs[i] = w.ctx.Err(); errs[i] != nil {
-					continue
-				}
-				if err := w.do(c); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	})
 }
 
 // rowsPerInsert saves round trips where there are any. SQLite is quickest with one prepared row.

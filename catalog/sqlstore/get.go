@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"encoding/json"
 	"strings"
 	"unicode/utf8"
@@ -10,7 +11,7 @@ import (
 	"github.com/favicon/favicon/catalog"
 )
 
-const selectRecord = `SELECT ` + recordColumns + `, site, (SELECT data FROM favicon_icons WHERE site_id = id)`
+const selectRecord = `SELECT site, ` + recordColumns + `, (SELECT data FROM favicon_icons WHERE site_id = id)`
 
 // getSQL takes a JSON array of sites, and gives a row each time that a stored
 // one is named. CROSS JOIN and LATERAL leave the index as the only plan.
@@ -25,25 +26,34 @@ func (s *Store) Get(ctx context.Context, site string) (catalog.Record, error) {
 	if !isText(site) { // it would fail the others in its batch
 		return catalog.Record{}, catalog.ErrNoRecord
 	}
-	rec, err := s.gets.do(ctx, site)
-	if rec == nil {
+	row, err := s.gets.do(ctx, site)
+	if row == nil {
 		return catalog.Record{}, cmp.Or(err, catalog.ErrNoRecord)
 	}
-	return *rec, nil
+	return row.Record, row.err
+}
+
+// scanned keeps the error of a row that cannot be read from the others in its batch.
+type scanned struct {
+	catalog.Record
+	err error
 }
 
 // getMany returns nil for a site that has no record.
-func (s *Store) getMany(ctx context.Context, sites []string) ([]*catalog.Record, error) {
+func (s *Store) getMany(ctx context.Context, sites []string) ([]*scanned, error) {
 	asked, err := json.Marshal(sites)
 	if err != nil {
 		return nil, err
 	}
-	found, err := read(ctx, s, getSQL[s.dialect], []any{string(asked)}, scanRecord)
-	recs := make([]*catalog.Record, len(sites))
+	found, err := read(ctx, s, getSQL[s.dialect], []any{string(asked)}, func(rows *sql.Rows) (*scanned, error) {
+		rec, err := scanRecord(rows)
+		return &scanned{rec, err}, nil
+	})
+	recs := make([]*scanned, len(sites))
 	for _, rec := range found {
 		for i, site := range sites {
 			if site == rec.Site && recs[i] == nil {
-				recs[i] = &rec
+				recs[i] = rec
 				break
 			}
 		}

@@ -34,18 +34,18 @@ func values(rec catalog.Record, last int64) []any {
 	}
 }
 
-// scanRecord reads a record's columns, its site and its icon's file.
+// scanRecord reads a record's columns and its icon's file. Its site comes first, and so is known even after an error.
 func scanRecord(rows *sql.Rows) (rec catalog.Record, err error) {
 	var icon favicon.Icon
 	var shown bool
 	var hash sql.RawBytes
 	err = rows.Scan(
-		&rec.Domain, &rec.Version, (*string)(&rec.State), (*string)(&rec.Queue),
+		&rec.Site, &rec.Domain, &rec.Version, (*string)(&rec.State), (*string)(&rec.Queue),
 		(*timeColumn)(&rec.NextCheck), (*timeColumn)(&rec.CheckedAt), (*timeColumn)(&rec.SeenAt), (*timeColumn)(&rec.DoubtedAt),
 		(*string)(&rec.Opinion), (*timeColumn)(&rec.OpinionAt),
 		&rec.History.Successes, &rec.History.Failures, &rec.History.Streak, &rec.LastError, &rec.Hidden, &rec.Provisional, &shown,
 		&rec.Origin, &icon.URL, (*string)(&icon.Source), (*string)(&icon.Format), &icon.Width, &icon.Height, &icon.ETag, &icon.LastModified, &hash,
-		&rec.Site, &icon.Data)
+		&icon.Data)
 	if len(hash) > 0 {
 		rec.Icon = &icon
 	}

@@ -31,11 +31,11 @@ type Store struct {
 	db      *sql.DB
 	dialect Dialect
 
-	gets batcher[string, *catalog.Record]
+	gets batcher[string, *scanned]
 
 	// SQLite only
 	prepared map[string]*sql.Stmt // PostgreSQL's drivers keep their own
-	writes   batcher[queuedWrite, error]
+	writes   batcher[*queuedWrite, struct{}]
 
 	// PostgreSQL only
 	puts batcher[put, putResult]

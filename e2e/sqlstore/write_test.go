@@ -2,15 +2,18 @@ package sqlstore_test
 
 import (
 	"bytes"
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"reflect"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/favicon/favicon"
@@ -139,4 +142,136 @@ func TestLockedOrRefusedRowHoldsUpNoOther(t *testing.T) {
 			t.Errorf("site %d: %v", i, err)
 		}
 	}
+}
+
+// holdTheConnection keeps the store waiting until the function that it returns is called.
+func holdTheConnection(t *testing.T, db *sql.DB) (release func()) {
+	db.SetMaxOpenConns(1)
+	conn := must(db.Conn(t.Context()))
+	return func() { _ = conn.Close() }
+}
+
+func TestRefusedWriteFailsNoOtherOnSQLite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		db := emptyDB(t, sqlstore.SQLite)
+		store := open(t, db, sqlstore.SQLite)
+		must(db.Exec(`CREATE TRIGGER refuse BEFORE UPDATE ON favicon_icons WHEN CAST(new.data AS TEXT) LIKE 's_7.%'
+			BEGIN SELECT RAISE(ABORT, 'refused'); END`))
+		errs := putAtOnce(t, store, 50, func() {
+			time.AfterFunc(time.Second, holdTheConnection(t, db)) // so that they share a commit
+		})
+		for i, err := range errs {
+			if refused := i > 10 && i%10 == 7; (err != nil) != refused || errors.Is(err, catalog.ErrConflict) {
+				t.Errorf("site %d: %v", i, err)
+			}
+		}
+		if n := count(t, db, "favicon_sites WHERE version = 1"); n != 4 {
+			t.Errorf("%d sites are unchanged, want the 4 whose file was refused", n)
+		}
+	})
+}
+
+func TestWaitingWriteEndsWithItsContextOnSQLite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		db := emptyDB(t, sqlstore.SQLite)
+		store := open(t, db, sqlstore.SQLite)
+		time.AfterFunc(time.Hour, holdTheConnection(t, db))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		start := time.Now()
+		if err := store.Put(ctx, shown("a.com"), 0); !errors.Is(err, context.DeadlineExceeded) || time.Since(start) != time.Second {
+			t.Errorf("after %v: %v", time.Since(start), err)
+		}
+		check(t, store.Put(t.Context(), shown("b.com"), 0))
+		if n := count(t, db, "favicon_sites"); n != 1 {
+			t.Errorf("%d sites, want only the one whose caller waited", n)
+		}
+	})
+}
+
+func TestUnreadableRowFailsNoOtherGet(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		db := emptyDB(t, sqlstore.SQLite)
+		store := open(t, db, sqlstore.SQLite)
+		sites := []string{"a.com", "b.com", "edited.com", "c.com", "d.com"}
+		for _, site := range sites {
+			check(t, store.Put(t.Context(), shown(site), 0))
+		}
+		must(db.Exec(`UPDATE favicon_sites SET next_check = datetime('now') WHERE site = 'edited.com'`))
+		time.AfterFunc(time.Second, holdTheConnection(t, db))
+		var wg sync.WaitGroup
+		for _, site := range sites {
+			wg.Go(func() {
+				if _, err := store.Get(t.Context(), site); (err != nil) != (site == "edited.com") || errors.Is(err, catalog.ErrNoRecord) {
+					t.Errorf("%s: %v", site, err)
+				}
+			})
+			synctest.Wait()
+		}
+		wg.Wait()
+	})
+}
+
+// Writers race for a few sites, and some give up. Only the file tells their icons apart.
+func TestRacingWritersKeepRecordsAndFilesPaired(t *testing.T) {
+	eachDialect(t, func(t *testing.T, db *sql.DB, dialect sqlstore.Dialect) {
+		store, ctx := open(t, db, dialect), t.Context()
+		var lastVersion atomic.Int64
+		var replaced sync.Map
+		var wg sync.WaitGroup
+		for seed := range uint64(12) {
+			wg.Go(func() {
+				random := rand.New(rand.NewPCG(seed, 0))
+				for range 60 {
+					site := fmt.Sprintf("s%d.com", random.IntN(3))
+					rec, err := store.Get(ctx, site)
+					if err != nil && !errors.Is(err, catalog.ErrNoRecord) {
+						t.Error(err)
+						return
+					}
+					if rec.Icon != nil && string(rec.Icon.Data) != rec.Origin || rec.Icon == nil && rec.Origin != "" {
+						t.Errorf("%s has the icon %+v, want the file %q", site, rec.Icon, rec.Origin)
+					}
+					old, step := rec.Version, random.IntN(8)
+					rec.Site, rec.Version = site, lastVersion.Add(1)
+					if step < 3 {
+						rec.Origin = fmt.Sprint(site, rec.Version)
+						rec.Icon = &favicon.Icon{Data: []byte(rec.Origin)}
+					} else if step == 3 {
+						rec.Origin, rec.Icon = "", nil
+					}
+					limit := time.Minute
+					if random.IntN(8) == 0 {
+						limit = time.Duration(random.IntN(500)) * time.Microsecond
+					}
+					writeCtx, cancel := context.WithTimeout(ctx, limit)
+					if step == 4 {
+						err = store.Delete(writeCtx, site, old)
+					} else {
+						err = store.Put(writeCtx, rec, old)
+					}
+					cancel()
+					if err == nil && old != 0 {
+						if _, twice := replaced.LoadOrStore(old, true); twice {
+							t.Errorf("two writes replaced version %d", old)
+						}
+					} else if err != nil && limit == time.Minute && !errors.Is(err, catalog.ErrConflict) {
+						t.Errorf("a writer that waited got %v", err)
+					}
+				}
+			})
+		}
+		wg.Wait()
+		if n := count(t, db, "favicon_icons WHERE site_id NOT IN (SELECT id FROM favicon_sites WHERE shown)"); n != 0 {
+			t.Errorf("%d files belong to no icon", n)
+		}
+
+		check(t, db.Close())
+		_, errGet := store.Get(ctx, "s0.com")
+		for _, err := range []error{errGet, store.Put(ctx, shown("s0.com"), 1)} {
+			if err == nil || !strings.Contains(err.Error(), "closed") {
+				t.Errorf("on a closed database: %v", err)
+			}
+		}
+	})
 }
