@@ -3,6 +3,7 @@ package fetch
 import (
 	"bufio"
 	"bytes"
+	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
 	"context"
@@ -79,9 +80,10 @@ func (r *Response) Drain() {
 type inflater struct {
 	buffer bufio.Reader
 	gzip   gzip.Reader
+	flate  io.ReadCloser
 }
 
-var inflaters = sync.Pool{New: func() any { return new(inflater) }}
+var inflaters = sync.Pool{New: func() any { return &inflater{flate: flate.NewReader(nil)} }}
 
 // EncodingSlack is what gzip may add to a file that does not compress.
 const EncodingSlack = 1 << 10
@@ -108,6 +110,20 @@ func (r *Response) Content(limit int64) (io.Reader, error) {
 		return nil, fmt.Errorf("the body is compressed with %s, which was not asked for", encoding)
 	}
 	return r, nil // browsers ignore other labels, such as "utf-8"
+}
+
+// headStart fills all but 8 KiB of flate's window, which it hands over only when full.
+var headStart = make([]byte, 24<<10)
+
+// Stream is Content for a reader that is likely to stop early. It inflates 8 KiB ahead at first, not 32,
+// and does not verify gzip's checksum.
+func (r *Response) Stream(limit int64) (io.Reader, error) {
+	content, err := r.Content(limit)
+	if _, gzipped := content.(*gzip.Reader); !gzipped {
+		return content, err
+	}
+	z := r.inflater // its buffer stands just after the gzip header
+	return z.flate, z.flate.(flate.Resetter).Reset(&z.buffer, headStart)
 }
 
 // Append adds to data from content until content ends or data is limit bytes long.
