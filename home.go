@@ -130,6 +130,9 @@ func (s *search) scan(answer fetch.Answer) (*declarations, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.policy.Robots == RobotsPages && !s.policy.uses(SourceManifest) {
+		s.fetcher.ForgetLargeRobots() // they would be half of a hostile lookup's memory, and only a refresh needs them now
+	}
 	declared, err := s.scanHTML(content, contentType, answer.URL)
 	if login && len(declared.links.candidates)+len(declared.links.refused) == 0 && declared.manifest == "" {
 		return nil, fetch.StatusError(answer.StatusCode)

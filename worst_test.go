@@ -105,6 +105,10 @@ const worstLink = "<link rel=icon sizes=32x32 href=/icon>"
 
 func worstPages() map[string][]byte {
 	fill := func(text string) []byte { return []byte(strings.Repeat(text, (4<<20-100)/len(text)) + worstLink) }
+	// A lookup gives up on a page of more of these, so the rest is filler.
+	most := func(tag string) []byte {
+		return append([]byte(strings.Repeat(tag, 16000)), fill("<p>")[16000*len(tag):]...)
+	}
 	var attributes strings.Builder
 	for n := range 22000 {
 		fmt.Fprintf(&attributes, " a%d", n)
@@ -113,9 +117,9 @@ func worstPages() map[string][]byte {
 		"attributes": fill("<link rel=icon" + attributes.String() + ">"),
 		"inline":     fill(`<link rel=icon href="data:,GIF89a` + strings.Repeat("%00", 25000) + strings.Repeat("x", 75000) + `">`),
 		"tags":       fill("<p>"),
-		"links":      fill("<link rel=icon href=a>"),
-		"metas":      fill("<meta charset refresh>"),
-		"bases":      fill("<base a>"),
+		"links":      most("<link rel=icon href=a>"),
+		"metas":      most("<meta charset refresh>"),
+		"bases":      most("<base a>"),
 		"script":     fill("<script>" + strings.Repeat("x", 4<<20-200) + "</script>"),
 	}
 }

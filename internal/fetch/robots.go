@@ -60,6 +60,16 @@ func (f *Fetcher) HasRobots(u *url.URL) bool {
 	return file != nil && file.found
 }
 
+// ForgetLargeRobots lets go of rules of a size that few real files reach. They are asked for again if they are needed.
+func (f *Fetcher) ForgetLargeRobots() {
+	c := &f.client.robots
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.size > 128<<10 {
+		c.entries, c.queue, c.size = nil, nil, 0
+	}
+}
+
 // robotsOf asks o for its robots.txt, unless that has been done. The answer also stands for each origin whose
 // robots.txt the redirects pass through.
 func (f *Fetcher) robotsOf(o origin) *robotsFile {
