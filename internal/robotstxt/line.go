@@ -35,27 +35,42 @@ const maxValueBytes = 16 << 10
 func Lines(file []byte) iter.Seq[Line] {
 	return func(yield func(Line) bool) {
 		var keys keyReader
-		for p := range split(decode(file)) {
-			line := Line{Number: p.number, Text: p.text}
-			// Values are kept from the parser, which corrupts lower-case escapes and all that is not ASCII.
-			head, value := cutValue(p.directive)
-			if line.Key = keys.read(head); line.Key != Other {
-				line.Value = bytes.TrimSpace(value[:min(len(value), maxValueBytes)])
+		number := 0
+		for text := range bytes.Lines(decode(file)) {
+			number++
+			text = bytes.TrimSuffix(text, []byte("\n"))
+			rest, _, _ := bytes.Cut(text, []byte("#"))
+			rest = trimBlanks(rest)
+			for end := nextDirective(rest); end < len(rest); end = nextDirective(rest) {
+				if !yield(keys.line(number, text[:end], rest[:end])) {
+					return
+				}
+				text, rest = text[end:], rest[end:]
 			}
-			if !yield(line) {
+			if !yield(keys.line(number, text, rest)) {
 				return
 			}
 		}
 	}
 }
 
-// cutValue returns what the parser needs to name a directive's key, and the value.
-// With no colon, that is the whole directive, since it then counts only if it has two words.
-func cutValue(directive []byte) (head, value []byte) {
-	if colon := bytes.IndexByte(directive, ':'); colon >= 0 {
-		return directive[:colon+1], directive[colon+1:]
+// line reads a directive, which is text without its comment.
+func (r *keyReader) line(number int, text, directive []byte) Line {
+	if number == 1 { // what is left of a broken byte order mark
+		directive = bytes.TrimPrefix(bytes.TrimPrefix(bytes.TrimPrefix(directive, []byte{0xEF}), []byte{0xBB}), []byte{0xBF})
 	}
-	return directive, directive[bytes.IndexAny(directive, " \t")+1:]
+	// Values are kept from the parser, which corrupts lower-case escapes and all that is not ASCII.
+	directive = bytes.TrimSpace(directive)
+	start := bytes.IndexByte(directive, ':') + 1
+	head := directive[:start]
+	if start == 0 { // the parser must then see that there are two words
+		head, start = directive, bytes.IndexAny(directive, " \t")+1
+	}
+	line := Line{Number: number, Key: r.read(head), Text: text}
+	if line.Key != Other {
+		line.Value = bytes.TrimSpace(directive[start:min(len(directive), start+maxValueBytes)])
+	}
+	return line
 }
 
 // A keyReader asks grobotstxt's parser which key a line has, typos included. It remembers the last answer.

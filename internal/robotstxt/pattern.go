@@ -10,7 +10,8 @@ import (
 // A Pattern is a rule's path in canonical form. In it, * and a final $ are operators.
 type Pattern string
 
-// appendCanonical gives every spelling of a path or pattern one form: only escapes that change the meaning stay.
+// appendCanonical gives every spelling of a path or pattern one form: only escapes that change the meaning stay,
+// and that of a line end.
 func appendCanonical(out, text []byte, pattern bool) []byte {
 	if pattern && bytes.IndexByte(text, '%') < 0 && bytes.IndexByte(text, '$') < 0 {
 		return append(out, text...)
@@ -19,7 +20,7 @@ func appendCanonical(out, text []byte, pattern bool) []byte {
 		c, escape := page.CutEscape(text[i:])
 		if escape {
 			i += 2
-			escape = strings.IndexByte("%*$/?#&=;+", c) >= 0
+			escape = strings.IndexByte("%*$/?#&=;+\n", c) >= 0
 		} else {
 			c = text[i]
 			operator := pattern && (c == '*' || c == '$' && i == len(text)-1)
@@ -68,24 +69,4 @@ func (p Pattern) match(path string) (matches bool, searched int) {
 		_, path, ok = strings.Cut(path, piece)
 	}
 	return ok, searched
-}
-
-// A byteSet holds the bytes of a path, which rule out most patterns with no search.
-type byteSet [256]bool
-
-func bytesOf(path string) (set byteSet) {
-	set['*'], set['$'] = true, true // operators need no byte
-	for i := range len(path) {
-		set[path[i]] = true
-	}
-	return set
-}
-
-func (s *byteSet) canSpell(p Pattern) bool {
-	for i := range len(p) {
-		if !s[p[i]] {
-			return false
-		}
-	}
-	return true
 }

@@ -6,6 +6,7 @@ package robotstxt
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jimsmart/grobotstxt"
@@ -19,7 +20,8 @@ const maxSearchedBytes = 16 << 20
 
 // Rules are the lines of a file that bind one agent. The zero value allows everything. They are safe to share.
 type Rules struct {
-	packed string // see appendRule
+	text    string  // a line for each rule: its Key as a byte, and its Pattern. This takes no more room than the file.
+	numbers []int32 // of each rule's line in the file
 }
 
 // A Verdict says whether a path may be fetched, and by which line.
@@ -59,27 +61,26 @@ func Parse(file []byte, agent string) Rules {
 	matcher.MatchStrategy = strategy(func(Pattern) int { return latest })
 	matcher.AgentAllowed("", agent, "/") // the only way to tell it the agent
 
-	packed := make([]byte, 0, len(file))
+	text, numbers := make([]byte, 0, len(file)), make([]int32, 0, 128)
 	for line := range Lines(file) {
 		switch line.Key {
 		case UserAgent:
 			named := matcher.EverSeenSpecificAgent()
 			matcher.HandleUserAgent(line.Number, withoutVersion(line.Agent(), agent))
 			if !named && matcher.EverSeenSpecificAgent() {
-				packed = packed[:0] // they were for *
+				text, numbers = text[:0], numbers[:0] // they were for *
 			}
 		case Allow, Disallow:
 			latest++
-			if matcher.HandleDisallow(latest, ""); matcher.MatchingLine() != latest || len(line.Value) == 0 {
-				continue
-			}
+			matcher.HandleDisallow(latest, "")
 			// Rules can outgrow their file, as a stray % takes three bytes, so the limit holds for them too.
-			if len(packed) < MaxBytes {
-				packed = appendRule(packed, line)
+			if matcher.MatchingLine() == latest && len(line.Value) > 0 && len(text) < MaxBytes {
+				text = append(appendCanonical(append(text, byte(line.Key)), line.Value, true), '\n')
+				numbers = append(numbers, int32(line.Number))
 			}
 		}
 	}
-	return Rules{string(packed)} // a copy, so that Size is all that it holds
+	return Rules{string(text), slices.Clone(numbers)} // copies, so that Size is all that it holds
 }
 
 // withoutVersion returns agent for a name that is agent and a version, such as MyBot1.0, and otherwise name.
@@ -91,20 +92,25 @@ func withoutVersion(name, agent string) string {
 }
 
 // Size returns the memory that r holds, in bytes.
-func (r Rules) Size() int { return len(r.packed) }
+func (r Rules) Size() int { return len(r.text) + 4*len(r.numbers) }
 
 // Check judges a path and query as they go on the wire. The longest rule wins, and an allow wins a tie.
 // A path that would take too long to judge is not allowed.
 func (r Rules) Check(requestURI string) Verdict {
-	if r.packed == "" || requestURI == "/robots.txt" {
+	if r.text == "" || requestURI == "/robots.txt" {
 		return Verdict{Allowed: true}
 	}
 	path, searched := string(appendCanonical(make([]byte, 0, 128), []byte(requestURI), false)), 0
-	inPath := bytesOf(path)
+	inPath := [256]bool{'*': true, '$': true} // operators need no byte
+	for i := range len(path) {
+		inPath[path[i]] = true
+	}
 	matcher := grobotstxt.NewRobotsMatcher() // it cannot be shared
 	matcher.MatchStrategy = strategy(func(pattern Pattern) int {
-		if !inPath.canSpell(pattern) {
-			return -1
+		for i := range len(pattern) {
+			if !inPath[pattern[i]] { // this rules out most patterns with no search
+				return -1
+			}
 		}
 		matches, cost := pattern.match(path)
 		if searched += cost; !matches {
@@ -113,47 +119,23 @@ func (r Rules) Check(requestURI string) Verdict {
 		return pattern.Rank()
 	})
 	matcher.HandleUserAgent(0, "*")
-	for at := 0; at < len(r.packed); {
-		rule, size := firstRule(r.packed[at:])
+	var verdict Verdict
+	rest := r.text
+	for i, number := range r.numbers {
+		var rule string
 		// The matcher gets a rule's place for its line number, since rules can share a line.
-		if rule.allow {
-			matcher.HandleAllow(at+1, string(rule.pattern))
+		if rule, rest, _ = strings.Cut(rest, "\n"); Key(rule[0]) == Allow {
+			matcher.HandleAllow(i+1, rule[1:])
 		} else {
-			matcher.HandleDisallow(at+1, string(rule.pattern))
+			matcher.HandleDisallow(i+1, rule[1:])
 		}
-		if at += size; searched > maxSearchedBytes {
+		if searched > maxSearchedBytes {
 			return Verdict{tooCostly: true}
 		}
+		if matcher.MatchingLine() == i+1 {
+			verdict.Line, verdict.pattern = int(number), Pattern(rule[1:])
+		}
 	}
-	verdict := Verdict{Allowed: !matcher.Disallowed()}
-	if place := matcher.MatchingLine(); place > 0 {
-		rule, _ := firstRule(r.packed[place-1:])
-		verdict.Line, verdict.pattern = rule.line, rule.pattern
-	}
+	verdict.Allowed = !matcher.Disallowed()
 	return verdict
-}
-
-type rule struct {
-	line    int
-	allow   bool
-	pattern Pattern
-}
-
-// A packed rule is its line number (3 bytes), its key (1), its pattern's length (2) and its pattern.
-// That is no longer than "allow:" and the pattern, so rules take no more room than their file.
-const ruleHeaderBytes = 6
-
-func appendRule(packed []byte, line Line) []byte {
-	start := len(packed)
-	packed = append(packed, byte(line.Number>>16), byte(line.Number>>8), byte(line.Number), byte(line.Key), 0, 0)
-	packed = appendCanonical(packed, line.Value, true)
-	length := len(packed) - start - ruleHeaderBytes // at most three times maxValueBytes
-	packed[start+4], packed[start+5] = byte(length>>8), byte(length)
-	return packed
-}
-
-func firstRule(packed string) (r rule, size int) {
-	size = ruleHeaderBytes + (int(packed[4])<<8 | int(packed[5]))
-	line := int(packed[0])<<16 | int(packed[1])<<8 | int(packed[2])
-	return rule{line, Key(packed[3]) == Allow, Pattern(packed[ruleHeaderBytes:size])}, size
 }

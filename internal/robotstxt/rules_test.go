@@ -95,6 +95,7 @@ func TestPatterns(t *testing.T) {
 		{"/voilà", "/voil%C3%A0", "/voil%C3%A1"},
 		{"/n\xe9", "/n%E9", "/n%C3%A9"},
 		{"/a b", "/a%20b", "/a /a+b"},
+		{"/a%0ab", "/a%0Ab", "/a /ab"},
 		{"/50%", "/50%25 /50%", "/50"},
 		{"/", "/ /robots.txt?x /robots.txt/", "/robots.txt"},
 	} {
