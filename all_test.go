@@ -153,3 +153,18 @@ func TestIconColor(t *testing.T) {
 		t.Errorf("an empty Icon gives %v", err)
 	}
 }
+
+func TestAllFindsAManifestInTheBody(t *testing.T) {
+	web := richWeb()
+	web.Set("https://example.com/", favicontest.HTML(`<head><link rel=icon href=/32.png></head><body><link rel=manifest href=/m.json>`))
+	var got []favicon.Source
+	for icon, err := range favicon.All(t.Context(), "example.com", favicon.WithClient(web.Client()), favicon.WithPolicy(favicon.BroadPolicy())) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		got = append(got, icon.Source)
+	}
+	if !slices.Contains(got, favicon.SourceManifest) {
+		t.Errorf("got icons of %v", got)
+	}
+}

@@ -27,8 +27,8 @@ type candidate struct {
 	edge   int // as declared; 0 if unknown, or if it is said to be an SVG
 	href   string
 	url    *url.URL // nil until href is resolved
-	data   []byte   // of a data: URL
-	inline *found   // data, once it has been checked
+	inline *found   // the icon in a data: URL, once it has been checked
+	err    error    // why it could never give an icon
 }
 
 // A class is a kind of candidate. They are tried in this order.
@@ -51,16 +51,25 @@ const (
 	maxTried   = 8 // of a list, unless that would leave a class fewer than leastTried
 	leastTried = 3
 	maxListed  = 16 // of each class; more than are tried, since those on a dead host cost no request
+
+	// Vetting can be slow, so past this much of it, a link is vetted only if its turn comes.
+	maxVetted    = 256
+	inlineWeight = 64 // a data: URL counts as so many others
 )
 
 // A shortlist holds the best of the icons that a page or manifest declares, in the order to try them in.
 type shortlist struct {
 	policy     *Policy
+	base       page.Base
+	vet        func(*candidate, page.Base) // sets the candidate's err if no request is needed to rule it out
+	vetted     int
 	candidates []candidate
-	refused    []failure // of declarations that will not be tried
+	refused    []candidate // each href is an address to show
+}
 
-	base              page.Base
-	resolved, decoded int
+// hasGood reports whether l starts with a candidate that should give an icon.
+func (l *shortlist) hasGood() bool {
+	return len(l.candidates) > 0 && l.candidates[0].class <= classSmall
 }
 
 // add puts a declaration in its place. Among equals the last comes first, as HTML says.
@@ -68,9 +77,15 @@ func (l *shortlist) add(d declaration) {
 	if strings.TrimSpace(d.href) == "" {
 		return
 	}
-	c, err := l.policy.classify(d)
-	if err != nil {
-		l.refuse(d.href, err)
+	c := l.policy.classify(d)
+	if c.err == nil && l.vetted < maxVetted {
+		if l.vetted++; page.IsData(c.href) {
+			l.vetted += inlineWeight
+		}
+		l.vet(&c, l.base)
+	}
+	if c.err != nil {
+		l.refuse(c.href, c.err)
 		return
 	}
 	place, _ := slices.BinarySearchFunc(l.candidates, c, compareCandidates)
@@ -95,7 +110,7 @@ func (l *shortlist) add(d declaration) {
 
 func (l *shortlist) refuse(href string, err error) {
 	if len(l.refused) < maxListed {
-		l.refused = append(l.refused, failure{address: l.address(href), err: err})
+		l.refused = append(l.refused, candidate{href: l.address(href), err: err})
 	}
 }
 
@@ -117,14 +132,11 @@ func compareCandidates(a, b candidate) int {
 	return cmp.Or(cmp.Compare(a.class, b.class), cmp.Compare(a.edge, b.edge))
 }
 
-// classify fails only for a link whose type and name agree on a format that is off.
-func (p *Policy) classify(d declaration) (candidate, error) {
+// classify rules out only a link whose type and name agree on a format that is off.
+func (p *Policy) classify(d declaration) candidate {
 	typed, named := declaredFormat(d.mediaType), namedFormat(d.href)
 	format := cmp.Or(named, typed)
 	off := format != "" && !p.accepts(format)
-	if off && typed == named {
-		return candidate{}, hook.FormatError{Format: string(format)}
-	}
 	c := candidate{source: d.source, href: d.href}
 	if format != FormatSVG {
 		c.edge = bestEdge(clip(d.sizes), p.Size)
@@ -133,6 +145,8 @@ func (p *Policy) classify(d declaration) (candidate, error) {
 		c.edge = cmp.Or(c.edge, touchEdge)
 	}
 	switch {
+	case off && typed == named:
+		c.err = hook.FormatError{Format: string(format)}
 	case d.lastResort:
 		c.class, c.edge = classLastResort, 0
 	case off:
@@ -144,16 +158,13 @@ func (p *Policy) classify(d declaration) (candidate, error) {
 	case p.Size <= maxTabSize && (d.touch || c.edge > maxTabEdge):
 		c.class = classLarge
 	}
-	return c, nil
+	return c
 }
 
 // A score says how well an icon serves. It is the same for all that are large enough, so the search ends at the first.
 type score int
 
-const (
-	scoreNone  score = iota
-	scoreLeast       // an SVG that cannot be drawn
-)
+const scoreLeast score = 1 // of an SVG that cannot be drawn
 
 // scoreOf takes an edge of 0 to be large enough.
 func scoreOf(c class, edge, size int) score {

@@ -55,7 +55,7 @@ func discover(ctx context.Context, site string, opts []Option, each func(*Icon) 
 		t = target{scheme: u.Scheme, host: u.Host, page: u, exact: true}
 	}
 	r := s.tryOrigins(t)
-	for more := s.policy.Fallback; more && s.best == nil && s.fetcher.Err() == nil && !slices.ContainsFunc(r.failures, failure.temporary); {
+	for more := s.policy.Fallback; more && s.best == nil && s.fetcher.Err() == nil && !slices.ContainsFunc(r.failures, fetch.IsTemporary); {
 		if t, more = s.policy.widen(t); more {
 			r.failures = append(r.failures, s.tryOrigins(t).failures...)
 		}
@@ -107,8 +107,16 @@ type visit struct {
 	start    *url.URL
 	contact  *fetch.Contact // the fetcher keeps it up to date
 	sources  []Source       // yet to be tried
-	home     home
-	failures []failure
+	failures []error
+
+	first    *url.URL      // where the page's redirects ended
+	page     *url.URL      // where its refreshes did
+	declared *declarations // nil until the page has been asked
+	manifest shortlist
+	avoid    string // another party's domain, from which no icon is taken
+	isSite   bool   // there is a page, or a sign-in gate before it
+	lost     bool   // the redirects ended at a host that does not connect
+	blocked  bool   // /favicon.ico is refused to the robot
 }
 
 // tryOrigins goes from https to http where there is no answer, and to www where there is no sign of a site.
@@ -119,7 +127,7 @@ hosts:
 		var v *visit
 		for _, scheme := range t.schemes() {
 			start := t.start(scheme, host)
-			v = &visit{start: start, contact: s.fetcher.Known(start), sources: s.policy.Sources, home: home{url: start, first: start}}
+			v = &visit{start: start, first: start, page: start, contact: s.fetcher.Known(start), sources: s.policy.Sources}
 			visits = append(visits, v)
 			if v.failures = s.trySources(v); s.best != nil || s.fetcher.Err() != nil {
 				break hosts
@@ -128,7 +136,7 @@ hosts:
 				break
 			}
 		}
-		if v.home.isSite || s.fetcher.HasRobots(v.start) {
+		if v.isSite || v.contact.HasRobots {
 			break
 		}
 	}
@@ -142,47 +150,44 @@ hosts:
 }
 
 func isSite(visits []*visit) bool {
-	return slices.ContainsFunc(visits, func(v *visit) bool { return v.home.isSite })
+	return slices.ContainsFunc(visits, func(v *visit) bool { return v.isSite })
 }
 
 // trySources tries what is left of v's sources, and breaks off if the origin does not answer.
-func (s *search) trySources(v *visit) (failures []failure) {
-	h := &v.home
+func (s *search) trySources(v *visit) (failures []error) {
 	for len(v.sources) > 0 {
 		source := v.sources[0]
 		if v.sources = v.sources[1:]; !s.wants(source) {
 			continue
 		}
-		if h.declared == nil && (source == SourceLink || source == SourceManifest) {
-			var more []failure
-			*h, more = s.readHome(v.start)
-			failures = append(failures, more...)
+		if v.declared == nil && (source == SourceLink || source == SourceManifest) {
+			failures = append(failures, s.readHome(v)...)
 		}
 		switch source {
 		case SourceLink:
-			failures = append(failures, s.tryDeclared(&h.declared.links, h, false)...)
+			failures = append(failures, s.tryDeclared(v, &v.declared.links, false)...)
 		case SourceManifest:
-			failures = append(failures, s.readManifest(h)...)
-			failures = append(failures, s.tryDeclared(&h.manifest, h, false)...)
+			failures = append(failures, s.readManifest(v)...)
+			failures = append(failures, s.tryDeclared(v, &v.manifest, false)...)
 		default:
-			failures = append(failures, s.tryFile(source, h.url, h, len(v.sources) == 0)...)
+			failures = append(failures, s.tryFile(v, source, v.page, len(v.sources) == 0)...)
 		}
-		if !v.contact.Answered && !h.isSite {
+		if !v.contact.Answered && !v.isSite {
 			return failures
 		}
 	}
 	// A file may have been asked for before the page led elsewhere, or a refresh may have led away from it.
-	for _, at := range []*url.URL{h.url, h.first} {
+	for _, at := range []*url.URL{v.page, v.first} {
 		for _, source := range s.policy.Sources {
 			if filePaths[source] != "" && s.wants(source) {
-				failures = append(failures, s.tryFile(source, at, h, false)...)
+				failures = append(failures, s.tryFile(v, source, at, false)...)
 			}
 		}
 	}
-	if h.declared != nil {
-		failures = append(failures, s.tryDeclared(&h.declared.links, h, true)...)
+	if v.declared != nil {
+		failures = append(failures, s.tryDeclared(v, &v.declared.links, true)...)
 	}
-	return append(failures, s.tryDeclared(&h.manifest, h, true)...)
+	return append(failures, s.tryDeclared(v, &v.manifest, true)...)
 }
 
 // wants reports whether source is still worth asking. The two default sources stand in for each other, as in a
@@ -202,26 +207,24 @@ func (s *search) wants(source Source) bool {
 var filePaths = map[Source]string{SourceRoot: "/favicon.ico", SourceTouch: "/apple-touch-icon.png"}
 
 // tryFile asks the origin of page for an icon that nothing declares.
-func (s *search) tryFile(source Source, page *url.URL, h *home, likelyLast bool) []failure {
+func (s *search) tryFile(v *visit, source Source, page *url.URL, likelyLast bool) []error {
 	c := candidate{source: source, url: &url.URL{Scheme: page.Scheme, Host: page.Host, Path: filePaths[source]}}
 	if s.askedIcons[c.url.String()] {
 		return nil
 	}
-	if source == SourceTouch && s.policy.Robots == RobotsPages && !h.isSite { // where the page is disallowed, only /favicon.ico is asked
+	if source == SourceTouch && s.policy.Robots == RobotsPages && !v.isSite { // where the page is disallowed, only /favicon.ico is asked
 		if err := s.fetcher.Permit(page); err != nil {
 			s.askedIcons[c.url.String()] = true
 			return s.fail(StepIcon, c.url.String(), 0, err)
 		}
 	}
-	failures := s.try(c, h, likelyLast)
-	for i := range failures {
-		failures[i].blocked = source == SourceRoot && fetch.StatusOf(failures[i].err).Refusal()
-	}
+	failures := s.try(v, c, likelyLast)
+	v.blocked = v.blocked || source == SourceRoot && slices.ContainsFunc(failures, isRefusal)
 	return failures
 }
 
 // tryDeclared tries, in order, each of a list's last resorts or each of its others that promises a better icon.
-func (s *search) tryDeclared(l *shortlist, h *home, lastResorts bool) (failures []failure) {
+func (s *search) tryDeclared(v *visit, l *shortlist, lastResorts bool) (failures []error) {
 	var tried []class
 	for i, c := range l.candidates {
 		if (c.class == classLastResort) != lastResorts {
@@ -233,15 +236,15 @@ func (s *search) tryDeclared(l *shortlist, h *home, lastResorts bool) (failures 
 			}
 			continue
 		}
-		if err := s.locate(&c, l, h.url); err != nil {
-			failures = append(failures, s.fail(StepIcon, l.address(c.href), 0, err)...)
+		if l.vet(&c, l.base); c.err != nil { // again, since a base also governs the links before it
+			failures = append(failures, s.fail(StepIcon, l.address(c.href), 0, c.err)...)
 			continue
 		}
 		if s.fetcher.Known(c.url).Dead == nil {
 			tried = append(tried, c.class)
 		}
 		likelyLast := c.edge >= s.policy.Size || i+1 == len(l.candidates) || l.candidates[i+1].class >= classSmall
-		failures = append(failures, s.try(c, h, likelyLast)...)
+		failures = append(failures, s.try(v, c, likelyLast)...)
 	}
 	return failures
 }
@@ -282,7 +285,7 @@ func (s *search) keep(icon *found, c class) {
 func (s *search) finish(site string, r result) (*Icon, error) {
 	ended, report := s.fetcher.Err(), &s.Hooks.Report
 	if report.Temporary = ended; ended == nil {
-		if i := slices.IndexFunc(r.failures, func(f failure) bool { return f.temporary() || errors.Is(f, fetch.ErrNoConnection) }); i >= 0 {
+		if i := slices.IndexFunc(r.failures, func(f error) bool { return fetch.IsTemporary(f) || isUnconnected(f) }); i >= 0 {
 			report.Temporary = r.failures[i]
 		}
 	}
@@ -293,5 +296,5 @@ func (s *search) finish(site string, r result) (*Icon, error) {
 	case err != nil:
 		return nil, &lookupError{site: shorten(site), outcome: err}
 	}
-	return nil, r.explain(shorten(site), &s.policy, ended)
+	return nil, r.explain(shorten(site), ended)
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
-	"github.com/favicon/favicon/internal/fetch"
 	"github.com/favicon/favicon/internal/page"
 )
 
@@ -19,17 +19,15 @@ func Fetch(ctx context.Context, iconURL string, opts ...Option) (*Icon, error) {
 	defer s.fetcher.Close()
 	c := candidate{url: inlineURL}
 	if page.IsData(iconURL) {
-		c.data, err = page.DecodeData(iconURL)
+		c.inline, c.err = s.check(page.DecodeData(iconURL))
 	} else {
 		c.url, err = s.policy.parseURL(iconURL)
 	}
-	if err != nil {
-		return nil, invalid(iconURL, err)
+	if err != nil || errors.Is(c.err, page.ErrBadData) {
+		return nil, invalid(iconURL, cmp.Or(err, c.err))
 	}
-	r := result{failures: s.try(c, &home{url: c.url}, true)}
-	for _, f := range r.failures {
-		r.answered = c.url == inlineURL || s.fetcher.Known(c.url).Answered && !errors.Is(f, fetch.ErrNoConnection)
-		r.blocked = fetch.StatusOf(f).Refusal()
-	}
+	r := result{failures: s.try(&visit{page: c.url}, c, true)}
+	r.answered = c.url == inlineURL || s.fetcher.Known(c.url).Answered && !slices.ContainsFunc(r.failures, isUnconnected)
+	r.blocked = slices.ContainsFunc(r.failures, isRefusal)
 	return s.finish(cmp.Or(c.url.Host, "data: URL"), r)
 }

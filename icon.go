@@ -3,15 +3,12 @@ package favicon
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/favicon/favicon/internal/fetch"
 	"github.com/favicon/favicon/internal/hook"
-	"github.com/favicon/favicon/internal/imaging"
-	"github.com/favicon/favicon/internal/netguard"
 	"github.com/favicon/favicon/internal/page"
 )
 
@@ -24,60 +21,40 @@ type found struct {
 	undrawable bool // it is an SVG outside what we draw
 }
 
-// Resolving and decoding can be slow, so a page or manifest gets only so much of each.
-const (
-	maxResolved = 256
-	maxDecoded  = 8
-)
-
 var (
-	errSelfLink     = errors.New("it names the page itself")
-	errOtherParty   = errors.New("it may be another party's")
-	errTooManyLinks = errors.New("too many links have been looked at")
+	errSelfLink   = errors.New("it names the page itself")
+	errOtherParty = errors.New("it may be another party's")
 )
 
-// locate turns c's href into a URL or an inline icon, and returns why it could never give an icon. It makes no request.
-func (s *search) locate(c *candidate, l *shortlist, home *url.URL) error {
-	if c.url != nil {
-		return nil
-	}
-	if page.IsData(c.href) {
-		if l.decoded++; l.decoded > maxDecoded {
-			return errTooManyLinks
+// newShortlist returns an empty list for the icons of the page at home.
+// Its vet resolves an href, or checks an inline icon.
+func (s *search) newShortlist(home *url.URL) shortlist {
+	return shortlist{policy: &s.policy, base: page.Base{URL: home}, vet: func(c *candidate, base page.Base) {
+		if page.IsData(c.href) {
+			if c.url = inlineURL; c.inline == nil {
+				c.inline, c.err = s.check(page.DecodeData(c.href))
+			}
+			return
 		}
-		data, err := page.DecodeData(c.href)
-		if c.url = inlineURL; err == nil {
-			c.inline, err = s.check(data)
+		switch c.url, c.err = base.Resolve(c.href); {
+		case c.err != nil:
+		case c.url.Path == home.Path && c.url.String() == home.String():
+			c.err = errSelfLink
+		default:
+			c.err = cmp.Or(s.policy.checkAddress(c.url), s.policy.checkDomain(c.url, home))
 		}
-		return err
-	}
-	if l.resolved++; l.resolved > maxResolved {
-		return errTooManyLinks
-	}
-	u, err := l.base.Resolve(c.href)
-	switch {
-	case err != nil:
-		return err
-	case u.Path == home.Path && u.String() == home.String():
-		return errSelfLink
-	case !s.policy.AllowPrivate:
-		err = netguard.CheckURL(u)
-	}
-	c.url = u
-	return cmp.Or(err, s.policy.checkDomain(u, home))
+	}}
 }
 
-// try keeps the icon that c names on the page h if it is the best so far, or returns why there is none.
+// try keeps the icon that c names on v's page if it is the best so far, or returns why there is none.
 // If it is likely the last, its connection is closed.
-func (s *search) try(c candidate, h *home, likelyLast bool) []failure {
-	icon, answer, err := c.inline, fetch.Answer{URL: c.url}, error(nil)
+func (s *search) try(v *visit, c candidate, likelyLast bool) []error {
+	icon, answer, err := c.inline, fetch.Answer{URL: c.url}, c.err
 	switch {
 	case c.url != inlineURL:
-		if answer, err = s.askIcon(c.url, h, likelyLast && s.each == nil); err == nil {
+		if answer, err = s.askIcon(v, c.url, likelyLast && s.each == nil); err == nil {
 			icon, err = s.readIcon(answer)
 		}
-	case icon == nil:
-		icon, err = s.check(c.data)
 	case s.askedIcons[c.href]:
 		return nil
 	default:
@@ -87,20 +64,19 @@ func (s *search) try(c candidate, h *home, likelyLast bool) []failure {
 		return s.fail(StepIcon, answer.URL.String(), answer.Status(), err)
 	}
 	icon.Source = c.source
-	s.fetcher.Trace.Note(string(StepIcon), answer.URL, answer.Status(), func() string {
-		switch {
-		case answer.Unchanged:
-			return "unchanged"
-		case icon.Format == FormatSVG:
-			return fmt.Sprintf("%s, %d bytes", icon.Format, len(icon.Data))
-		}
-		return fmt.Sprintf("%s, %dx%d, %d bytes", icon.Format, icon.Width, icon.Height, len(icon.Data))
-	})
+	switch trace, kind := s.fetcher.Trace, string(StepIcon); {
+	case answer.Unchanged:
+		trace.Note(kind, answer.URL, answer.Status(), "unchanged")
+	case icon.Format == FormatSVG:
+		trace.Note(kind, answer.URL, answer.Status(), "%s, %d bytes", icon.Format, len(icon.Data))
+	default:
+		trace.Note(kind, answer.URL, answer.Status(), "%s, %dx%d, %d bytes", icon.Format, icon.Width, icon.Height, len(icon.Data))
+	}
 	s.keep(icon, c.class)
 	return nil
 }
 
-func (s *search) askIcon(u *url.URL, h *home, likelyLast bool) (fetch.Answer, error) {
+func (s *search) askIcon(v *visit, u *url.URL, likelyLast bool) (fetch.Answer, error) {
 	var hops []string
 	answer, err := s.fetcher.Get(fetch.Request{
 		URL: u, Kind: string(StepIcon), Accept: s.policy.acceptHeader(), Robots: s.policy.Robots == RobotsAll, Held: s.held(), Last: likelyLast,
@@ -109,11 +85,11 @@ func (s *search) askIcon(u *url.URL, h *home, likelyLast bool) (fetch.Answer, er
 			if s.askedIcons[address] {
 				return errAskedBefore
 			}
-			if h.avoid != "" && domainOf(hop) == h.avoid {
+			if v.avoid != "" && domainOf(hop) == v.avoid {
 				return errOtherParty
 			}
 			hops = append(hops, address)
-			return s.policy.checkDomain(hop, h.url)
+			return s.policy.checkDomain(hop, v.page)
 		},
 	})
 	for _, hop := range hops { // only now, since a URL may redirect to itself to set a cookie
@@ -151,14 +127,7 @@ func (s *search) readIcon(answer fetch.Answer) (icon *found, err error) {
 	case answer.StatusCode != http.StatusOK:
 		return nil, fetch.StatusError(answer.StatusCode)
 	default:
-		data, err := s.download(answer.Response)
-		if errors.Is(err, fetch.ErrLimit) {
-			err = hook.BytesError{Limit: s.policy.MaxBytes}
-		}
-		if err == nil {
-			icon, err = s.check(data)
-		}
-		if err != nil {
+		if icon, err = s.check(answer.ReadAll(s.policy.MaxBytes, s.policy.checkFormat)); err != nil {
 			return nil, err
 		}
 	}
@@ -168,33 +137,16 @@ func (s *search) readIcon(answer fetch.Answer) (icon *found, err error) {
 	return icon, nil
 }
 
-// download reads an icon, but only the start of a file that its first bytes or its length rule out.
-func (s *search) download(resp *fetch.Response) ([]byte, error) {
-	limit := s.policy.MaxBytes
-	content, err := resp.Content(limit)
+// check returns data as an inline icon, if it was read with no error and is a whole, visible image that the policy accepts.
+func (s *search) check(data []byte, err error) (*found, error) {
+	if err == nil {
+		err = s.policy.checkFormat(data)
+	}
+	if errors.Is(err, fetch.ErrLimit) || err == nil && int64(len(data)) > s.policy.MaxBytes {
+		err = hook.BytesError{Limit: s.policy.MaxBytes}
+	}
 	if err != nil {
 		return nil, err
-	}
-	data, err := resp.Append(nil, content, imaging.SniffLen)
-	if err != nil || len(data) < imaging.SniffLen {
-		return data, err
-	}
-	if err := s.policy.checkFormat(data); err != nil {
-		return nil, err
-	}
-	if resp.ContentLength > limit+fetch.EncodingSlack {
-		return nil, fetch.ErrLimit
-	}
-	return resp.Append(data, content, int(limit)+1)
-}
-
-// check returns data as an inline icon, if it is a whole, visible image that the policy accepts.
-func (s *search) check(data []byte) (*found, error) {
-	if err := s.policy.checkFormat(data); err != nil {
-		return nil, err
-	}
-	if int64(len(data)) > s.policy.MaxBytes {
-		return nil, hook.BytesError{Limit: s.policy.MaxBytes}
 	}
 	info, err := s.budget.Check(s.ctx, data) // the time is ours, so Policy.Timeout does not blame the site for it
 	if err != nil {

@@ -1,6 +1,7 @@
 package favicon
 
 import (
+	"net/url"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -12,16 +13,17 @@ import (
 // maxParsed is how many of a page's tags that may bear on its icon are read.
 const maxParsed = 16 << 10
 
-// declarations are what a page says about its icon. Its hrefs are read against links.base.
+// declarations are what a page says about its icon.
 type declarations struct {
-	links             shortlist
-	manifest, refresh string
+	links    shortlist
+	manifest string   // an href, to be read against links.base
+	refresh  *url.URL // where the page sends the reader on to
 }
 
 // scanLinks reads a page to the end of its head if that declares an icon, and otherwise to its end.
-// findUsable drops the links that cannot give an icon from the front of a list, and reports whether one is left that should.
-func scanLinks(s *page.Scanner, p *Policy, findUsable func(*shortlist) bool) *declarations {
-	d := &declarations{links: shortlist{policy: p}}
+// It reads on for a manifest if that may be needed, as it is for all of a site's icons.
+func scanLinks(s *page.Scanner, links shortlist, all bool) *declarations {
+	d, p := &declarations{links: links}, links.policy
 	wantLinks, wantManifest := p.uses(SourceLink), p.uses(SourceManifest)
 scan:
 	for s.Parsed() < maxParsed && s.Next() {
@@ -34,13 +36,12 @@ scan:
 				d.manifest = strings.TrimSpace(s.Attr("href"))
 			}
 		case atom.Meta:
-			if d.refresh == "" {
-				d.refresh = s.Refresh()
+			if d.refresh == nil && s.Refresh() != "" {
+				d.refresh, _ = s.Base().Resolve(s.Refresh()) // a browser ignores a bad one
 			}
 		case atom.Body:
-			good := findUsable(&d.links)
-			mayBeLargeEnough := good && d.links.candidates[0].class < classSmall
-			if (good || !wantLinks) && (mayBeLargeEnough || d.manifest != "" || !wantManifest) {
+			mayBeEnough := !all && d.links.hasGood() && d.links.candidates[0].class < classSmall
+			if (d.links.hasGood() || !wantLinks) && (mayBeEnough || d.manifest != "" || !wantManifest) {
 				break scan
 			}
 		}

@@ -17,45 +17,44 @@ const (
 	maxManifestIcons = 256
 )
 
-// readManifest fills in h.manifest from the web app manifest that the page names, if it names one.
-func (s *search) readManifest(h *home) []failure {
-	if h.declared.manifest == "" {
+// readManifest fills in v.manifest from the web app manifest that the page names, if it names one.
+func (s *search) readManifest(v *visit) []error {
+	if v.declared.manifest == "" {
 		return nil
 	}
-	h.manifest = shortlist{policy: &s.policy, base: page.Base{URL: h.url}}
-	body, answer, err := s.askManifest(h)
+	v.manifest = s.newShortlist(v.page)
+	body, answer, err := s.askManifest(v)
 	if answer.Response != nil {
-		h.manifest.base.URL = answer.URL
+		v.manifest.base.URL = answer.URL
 	}
 	if err == nil {
-		err = parseManifest(body, &h.manifest)
+		err = parseManifest(body, &v.manifest)
 	}
 	if err != nil {
 		return s.fail(StepManifest, answer.URL.String(), answer.Status(), err)
 	}
-	return s.traceList(StepManifest, answer, &h.manifest)
+	return s.traceList(StepManifest, answer, &v.manifest)
 }
 
-func (s *search) askManifest(h *home) (body []byte, answer fetch.Answer, err error) {
-	if page.IsData(h.declared.manifest) {
-		body, err = page.DecodeData(h.declared.manifest)
+func (s *search) askManifest(v *visit) (body []byte, answer fetch.Answer, err error) {
+	if page.IsData(v.declared.manifest) {
+		body, err = page.DecodeData(v.declared.manifest)
 		return body, fetch.Answer{URL: inlineURL}, err
 	}
-	u, err := h.declared.links.base.Resolve(h.declared.manifest)
+	u, err := v.declared.links.base.Resolve(v.declared.manifest)
 	if err != nil {
-		return nil, fetch.Answer{URL: h.url}, err
+		return nil, fetch.Answer{URL: v.page}, err
 	}
 	answer, err = s.fetcher.Get(fetch.Request{
 		URL: u, Kind: string(StepManifest), Accept: "application/manifest+json,*/*;q=0.8", Robots: true,
-		Admit: func(hop *url.URL) error { return s.policy.checkDomain(hop, h.url) },
+		Admit: func(hop *url.URL) error { return s.policy.checkDomain(hop, v.page) },
 	})
-	if err != nil {
-		return nil, answer, err
+	if err == nil {
+		err = answer.Err()
 	}
-	if answer.StatusCode/100 != 2 {
-		return nil, answer, fetch.StatusError(answer.StatusCode)
+	if err == nil {
+		body, err = answer.ReadAll(maxManifestBytes, nil)
 	}
-	body, err = answer.ReadUpTo(maxManifestBytes + 1)
 	return body, answer, err
 }
 

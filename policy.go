@@ -15,6 +15,7 @@ import (
 	"github.com/favicon/favicon/internal/fetch"
 	"github.com/favicon/favicon/internal/hook"
 	"github.com/favicon/favicon/internal/imaging"
+	"github.com/favicon/favicon/internal/netguard"
 	"github.com/favicon/favicon/internal/robotstxt"
 )
 
@@ -152,6 +153,13 @@ func (p *Policy) checkFormat(data []byte) error {
 		return hook.FormatError{Format: format}
 	}
 	return nil
+}
+
+func (p *Policy) checkAddress(u *url.URL) error {
+	if p.AllowPrivate {
+		return nil
+	}
+	return netguard.CheckURL(u)
 }
 
 func (p *Policy) checkDomain(u, home *url.URL) error {

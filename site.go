@@ -219,8 +219,8 @@ func (p *Policy) parseURL(address string) (*url.URL, error) {
 		return nil, err
 	}
 	u, err := page.Resolve(nil, cmp.Or(scheme, "https")+"://"+rest)
-	if err != nil || p.AllowPrivate {
-		return u, err
+	if err != nil {
+		return nil, err
 	}
-	return u, netguard.CheckURL(u)
+	return u, p.checkAddress(u)
 }

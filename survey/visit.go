@@ -99,8 +99,8 @@ func (v *visitor) admit(ctx context.Context, u *url.URL) error {
 func readPage(answer fetch.Answer, readLinks bool) ([]*url.URL, error) {
 	contentType := answer.Header.Get("Content-Type")
 	switch {
-	case answer.StatusCode/100 != 2:
-		return nil, fetch.StatusError(answer.StatusCode)
+	case answer.Err() != nil:
+		return nil, answer.Err()
 	case contentType != "" && !strings.Contains(strings.ToLower(contentType), "html"):
 		return nil, fmt.Errorf("it is %.100s, not HTML", contentType)
 	case !readLinks:

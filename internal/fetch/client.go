@@ -103,11 +103,8 @@ func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 	req.Header.Del("Referer")
 	req.Header.Set("User-Agent", c.UserAgent)
 	req.Header.Set("Accept", cmp.Or(req.Header.Get("Accept"), "*/*"))
-	resp, err := f.send(req)
 	end := Answer{URL: u}
-	if err == nil {
-		err = f.admitHidden(r, &end, req)
-	}
+	resp, err := f.send(r, &end, req)
 	if err != nil {
 		_ = f.Close()
 		return nil, err

@@ -13,9 +13,10 @@ func originOf(u *url.URL) origin { return origin{u.Scheme, u.Host} }
 
 // A Contact is what a fetcher's requests have shown of one origin.
 type Contact struct {
-	Answered bool
-	Timeouts int   // before it answered
-	Dead     error // why it is not worth asking again
+	Answered  bool
+	HasRobots bool
+	Timeouts  int   // before it answered
+	Dead      error // why it is not worth asking again
 
 	opened   bool // this fetcher opened a connection to it
 	leftOpen bool // and has not asked for that to be closed

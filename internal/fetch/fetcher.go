@@ -96,10 +96,7 @@ func (f *Fetcher) Get(r Request) (a Answer, err error) {
 				return a, fmt.Errorf("the client's CheckRedirect refuses it: %w", err)
 			}
 		}
-		resp, err := f.send(req)
-		if err == nil {
-			err = f.admitHidden(r, &a, req)
-		}
+		resp, err := f.send(r, &a, req)
 		if err != nil {
 			return a, err
 		}
@@ -134,7 +131,7 @@ func isRedirect(status int) bool {
 }
 
 func (f *Fetcher) move(r Request, a *Answer, m Move) {
-	f.Trace.Note(r.Kind, a.URL, m.Status, func() string { return "redirects to " + m.To.String() })
+	f.Trace.Note(r.Kind, a.URL, m.Status, "redirects to %s", m.To)
 	if originOf(m.To) != originOf(a.URL) {
 		f.Known(a.URL).forwards = true
 	}
@@ -188,8 +185,8 @@ func (f *Fetcher) wantsClose(r Request, to *Contact) bool {
 	return f.client.lasting && (r.Last || to.forwards) && (to.opened || !canSweep)
 }
 
-// send makes one exchange, in place of the one before.
-func (f *Fetcher) send(req *http.Request) (*Response, error) {
+// send makes one exchange for r, in place of the one before. It moves a if the transport follows redirects itself.
+func (f *Fetcher) send(r Request, a *Answer, req *http.Request) (*Response, error) {
 	f.replaceOpen(&Response{origin: originOf(req.URL), limit: math.MaxInt64})
 	err := f.open.exchange(f.client, req, f.requestTimeout())
 	f.Known(req.URL).note(f.open.newConn.Load(), req.Close, err)
@@ -202,7 +199,8 @@ func (f *Fetcher) send(req *http.Request) (*Response, error) {
 	if f.Answered != nil {
 		f.Answered(req.URL, f.open)
 	}
-	return f.open, nil
+	resp := f.open
+	return resp, f.admitHidden(r, a, req)
 }
 
 func (f *Fetcher) replaceOpen(next *Response) {

@@ -77,33 +77,40 @@ func (r *Response) Drain() {
 	_, _ = io.CopyN(io.Discard, r.Body, maxDrain+1)
 }
 
+// Err returns a StatusError unless the status is 2xx.
+func (r *Response) Err() error {
+	if r.StatusCode/100 == 2 {
+		return nil
+	}
+	return StatusError(r.StatusCode)
+}
+
 type inflater struct {
 	buffer bufio.Reader
-	gzip   gzip.Reader
+	header gzip.Reader
 	flate  io.ReadCloser
 }
 
 var inflaters = sync.Pool{New: func() any { return &inflater{flate: flate.NewReader(nil)} }}
 
-// EncodingSlack is what gzip may add to a file that does not compress.
-const EncodingSlack = 1 << 10
+// flate hands over its window only when that is full. With this in it, a reader that stops early costs 8 KiB, not 32.
+var headStart = make([]byte, 24<<10)
 
 // Content returns the body without its content encoding. It fails with ErrLimit once the bytes on the wire are more
-// than a file of limit bytes needs.
+// than a file of limit bytes needs. Like Chromium, it ignores gzip's checksum and what follows.
 func (r *Response) Content(limit int64) (io.Reader, error) {
-	r.limit = limit + EncodingSlack
+	r.limit = limit + 1<<10 // what gzip may add to a file that does not compress
 	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); encoding {
 	case "gzip", "x-gzip":
-		r.inflater = inflaters.Get().(*inflater)
-		r.inflater.buffer.Reset(r)
-		switch err := r.inflater.gzip.Reset(&r.inflater.buffer); {
-		case errors.Is(err, io.EOF):
+		z := inflaters.Get().(*inflater)
+		r.inflater = z
+		z.buffer.Reset(r)
+		if err := z.header.Reset(&z.buffer); errors.Is(err, io.EOF) {
 			return http.NoBody, nil
-		case err != nil:
+		} else if err != nil {
 			return nil, err
 		}
-		r.inflater.gzip.Multistream(false) // browsers ignore what follows
-		return &r.inflater.gzip, nil
+		return z.flate, z.flate.(flate.Resetter).Reset(&z.buffer, headStart)
 	case "deflate":
 		return zlib.NewReader(r)
 	case "br", "zstd":
@@ -112,35 +119,26 @@ func (r *Response) Content(limit int64) (io.Reader, error) {
 	return r, nil // browsers ignore other labels, such as "utf-8"
 }
 
-// headStart fills all but 8 KiB of flate's window, which it hands over only when full.
-var headStart = make([]byte, 24<<10)
-
-// Stream is Content for a reader that is likely to stop early. It inflates 8 KiB ahead at first, not 32,
-// and does not verify gzip's checksum.
-func (r *Response) Stream(limit int64) (io.Reader, error) {
+// ReadAll returns the content, or limit+1 bytes of a longer one. If vet is set, it sees the first 512 bytes,
+// and no more is read of a file that it refuses, or whose declared length is over the limit.
+func (r *Response) ReadAll(limit int64, vet func(start []byte) error) ([]byte, error) {
 	content, err := r.Content(limit)
-	if _, gzipped := content.(*gzip.Reader); !gzipped {
-		return content, err
-	}
-	z := r.inflater // its buffer stands just after the gzip header
-	return z.flate, z.flate.(flate.Resetter).Reset(&z.buffer, headStart)
-}
-
-// Append adds to data from content until content ends or data is limit bytes long.
-func (r *Response) Append(data []byte, content io.Reader, limit int) ([]byte, error) {
-	buffer := bytes.NewBuffer(data)
-	buffer.Grow(max(int(min(r.ContentLength, int64(limit), 1<<20))-len(data), 0) + bytes.MinRead)
-	_, err := buffer.ReadFrom(io.LimitReader(content, int64(limit-len(data))))
-	return buffer.Bytes(), err
-}
-
-// ReadUpTo returns the first limit bytes of the content.
-func (r *Response) ReadUpTo(limit int) ([]byte, error) {
-	content, err := r.Content(int64(limit))
 	if err != nil {
 		return nil, err
 	}
-	return r.Append(nil, content, limit)
+	data := bytes.NewBuffer(make([]byte, 0, max(min(r.ContentLength, limit, 1<<20), 0)+bytes.MinRead))
+	if vet != nil {
+		if _, err = data.ReadFrom(io.LimitReader(content, 512)); err == nil {
+			err = vet(data.Bytes())
+		}
+		if err == nil && r.ContentLength > r.limit {
+			err = ErrLimit
+		}
+	}
+	if err == nil {
+		_, err = data.ReadFrom(io.LimitReader(content, limit+1-int64(data.Len())))
+	}
+	return data.Bytes(), err
 }
 
 // RetryAfter returns the wait that a 429 or 503 asks for, or 0.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/favicon/favicon/internal/robotstxt"
 )
@@ -28,9 +29,10 @@ var errKnown = errors.New("already read")
 
 // A robotsFile is what asking an origin for its robots.txt showed.
 type robotsFile struct {
-	rules robotstxt.Rules
-	found bool  // the site has one
-	err   error // it could not be read, so nothing is allowed
+	rules   robotstxt.Rules
+	found   bool  // the site has one
+	err     error // it could not be read, so nothing is allowed
+	expires time.Time
 }
 
 // Permit returns why robots.txt does not let the robot ask for u, or nil.
@@ -39,11 +41,12 @@ func (f *Fetcher) Permit(u *url.URL) error {
 		return nil
 	}
 	file := f.robotsOf(originOf(u))
+	f.Known(u).HasRobots = file.found
 	err := file.err
 	if err == nil {
 		verdict := file.rules.Check(u.RequestURI())
 		if verdict.Allowed {
-			f.Trace.Note(StepPermission, u, 0, func() string { return "allowed by robots.txt: " + verdict.String() })
+			f.Trace.Note(StepPermission, u, 0, "allowed by robots.txt: %v", verdict)
 			return nil
 		}
 		err = RuleError{verdict}
@@ -52,22 +55,6 @@ func (f *Fetcher) Permit(u *url.URL) error {
 		f.Trace.Fail(StepPermission, u.String(), 0, err)
 	}
 	return err
-}
-
-// HasRobots reports whether u's origin has been seen to have a robots.txt.
-func (f *Fetcher) HasRobots(u *url.URL) bool {
-	file := f.client.robots.get(originOf(u))
-	return file != nil && file.found
-}
-
-// ForgetLargeRobots lets go of rules of a size that few real files reach. They are asked for again if they are needed.
-func (f *Fetcher) ForgetLargeRobots() {
-	c := &f.client.robots
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.size > 128<<10 {
-		c.entries, c.queue, c.size = nil, nil, 0
-	}
 }
 
 // robotsOf asks o for its robots.txt, unless that has been done. The answer also stands for each origin whose
@@ -93,6 +80,9 @@ func (f *Fetcher) robotsOf(o origin) *robotsFile {
 		if file = f.readRobots(answer, err); err != nil && errors.Is(err, f.Known(u).Dead) {
 			file.err = err // it is the whole origin that failed
 		}
+		if file.expires = time.Now().Add(time.Hour); file.err != nil {
+			file.expires = time.Now().Add(time.Minute)
+		}
 	}
 	if f.ctx.Err() == nil { // or the failure may be this task's alone
 		f.client.robots.put(covered, file)
@@ -107,30 +97,29 @@ func (f *Fetcher) readRobots(answer Answer, err error) *robotsFile {
 	case status/100 == 2:
 		var body []byte
 		if body, err = readText(answer.Response); err == nil {
-			f.Trace.Note(StepRobots, answer.URL, status, func() string { return fmt.Sprintf("read %d bytes", len(body)) })
+			f.Trace.Note(StepRobots, answer.URL, status, "read %d bytes", len(body))
 			return &robotsFile{rules: robotstxt.Parse(body, f.client.Agent), found: true}
 		}
 	case StatusError(status).Temporary():
 		f.Trace.Fail(StepRobots, answer.URL.String(), status, StatusError(status))
 		return &robotsFile{err: fmt.Errorf("%w, which answers with %w", ErrDisallowed, StatusError(status))}
 	case err == nil || errors.Is(err, ErrRedirects):
-		f.Trace.Note(StepRobots, answer.URL, status, func() string { return "there is none, so everything is allowed" })
+		f.Trace.Note(StepRobots, answer.URL, status, "there is none, so everything is allowed")
 		return &robotsFile{}
 	}
 	f.Trace.Fail(StepRobots, answer.URL.String(), status, err)
 	return &robotsFile{err: fmt.Errorf("robots.txt could not be read: %w", err)}
 }
 
-var gzipMagic = []byte{0x1f, 0x8b}
-
 // readText fails for a file that is still encoded, which would otherwise seem to have no rules.
 func readText(resp *Response) ([]byte, error) {
-	body, err := resp.ReadUpTo(robotstxt.MaxBytes + 1)
+	body, err := resp.ReadAll(robotstxt.MaxBytes, nil)
+	gzipped := bytes.HasPrefix(body, []byte{0x1f, 0x8b})
 	unknownEncoding := resp.inflater == nil && resp.Header.Get("Content-Encoding") != ""
 	if len(body) > robotstxt.MaxBytes {
 		_ = resp.Close() // or the rest piles up while the file is parsed
 	}
-	if err == nil && (bytes.HasPrefix(body, gzipMagic) || unknownEncoding && !strings.HasPrefix(http.DetectContentType(body), "text/")) {
+	if err == nil && (gzipped || unknownEncoding && !strings.HasPrefix(http.DetectContentType(body), "text/")) {
 		err = errors.New("it is compressed in a way that was not asked for")
 	}
 	return body, err

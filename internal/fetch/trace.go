@@ -1,6 +1,9 @@
 package fetch
 
-import "net/url"
+import (
+	"fmt"
+	"net/url"
+)
 
 // The kinds of step that a fetcher takes by itself.
 const (
@@ -12,9 +15,9 @@ const (
 type Trace func(kind, address string, status int, note string, err error)
 
 // Note reports a step that went well. Its text is only built for a caller who listens.
-func (t Trace) Note(kind string, u *url.URL, status int, text func() string) {
+func (t Trace) Note(kind string, u *url.URL, status int, format string, args ...any) {
 	if t != nil {
-		t(kind, u.String(), status, text(), nil)
+		t(kind, u.String(), status, fmt.Sprintf(format, args...), nil)
 	}
 }
 

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-var errBadData = errors.New("not a valid data: URL")
+// ErrBadData is DecodeData's only error.
+var ErrBadData = errors.New("not a valid data: URL")
 
 // IsData reports whether href is a data: URL.
 func IsData(href string) bool {
@@ -19,7 +20,7 @@ func DecodeData(href string) ([]byte, error) {
 	href, _, _ = strings.Cut(dropBytes(trimControls(href), "\t\r\n"), "#")
 	mediaType, body, ok := strings.Cut(href, ",")
 	if !ok || !IsData(href) {
-		return nil, errBadData
+		return nil, ErrBadData
 	}
 	body = Unescape(body)
 	i := strings.LastIndexByte(mediaType, ';')
@@ -28,7 +29,7 @@ func DecodeData(href string) ([]byte, error) {
 	}
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(dropBytes(body, " \t\r\n\f"), "="))
 	if err != nil {
-		return nil, errBadData
+		return nil, ErrBadData
 	}
 	return data, nil
 }
