@@ -26,9 +26,11 @@ type candidate struct {
 	class  class
 	edge   int // as declared; 0 if unknown, or if it is said to be an SVG
 	href   string
-	url    *url.URL // nil until href is resolved
-	inline *found   // the icon in a data: URL, once it has been checked
-	err    error    // why it could never give an icon
+
+	base   page.Base // what it was vetted against; the rest is set only then
+	url    *url.URL
+	inline *found // the icon in a data: URL
+	err    error  // why it could never give an icon
 }
 
 // A class is a kind of candidate. They are tried in this order.
@@ -52,7 +54,7 @@ const (
 	leastTried = 3
 	maxListed  = 16 // of each class; more than are tried, since those on a dead host cost no request
 
-	// Vetting can be slow, so past this much of it, a link is vetted only if its turn comes.
+	// A link that would come first is vetted at once, up to this many. Any other is vetted when its turn comes.
 	maxVetted    = 256
 	inlineWeight = 64 // a data: URL counts as so many others
 )
@@ -78,7 +80,8 @@ func (l *shortlist) add(d declaration) {
 		return
 	}
 	c := l.policy.classify(d)
-	if c.err == nil && l.vetted < maxVetted {
+	place, _ := slices.BinarySearchFunc(l.candidates, c, compareCandidates)
+	if c.err == nil && place == 0 && l.vetted < maxVetted {
 		if l.vetted++; page.IsData(c.href) {
 			l.vetted += inlineWeight
 		}
@@ -88,7 +91,6 @@ func (l *shortlist) add(d declaration) {
 		l.refuse(c.href, c.err)
 		return
 	}
-	place, _ := slices.BinarySearchFunc(l.candidates, c, compareCandidates)
 	if same := slices.IndexFunc(l.candidates, func(other candidate) bool { return other.href == c.href }); same >= place {
 		l.candidates = slices.Delete(l.candidates, same, same+1)
 	} else if same >= 0 {

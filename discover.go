@@ -236,7 +236,10 @@ func (s *search) tryDeclared(v *visit, l *shortlist, lastResorts bool) (failures
 			}
 			continue
 		}
-		if l.vet(&c, l.base); c.err != nil { // again, since a base also governs the links before it
+		if c.base != l.base { // a base also governs the links before it
+			l.vet(&c, l.base)
+		}
+		if c.err != nil {
 			failures = append(failures, s.fail(StepIcon, l.address(c.href), 0, c.err)...)
 			continue
 		}

@@ -30,10 +30,9 @@ var (
 // Its vet resolves an href, or checks an inline icon.
 func (s *search) newShortlist(home *url.URL) shortlist {
 	return shortlist{policy: &s.policy, base: page.Base{URL: home}, vet: func(c *candidate, base page.Base) {
-		if page.IsData(c.href) {
-			if c.url = inlineURL; c.inline == nil {
-				c.inline, c.err = s.check(page.DecodeData(c.href))
-			}
+		if c.base = base; page.IsData(c.href) {
+			c.url = inlineURL
+			c.inline, c.err = s.check(page.DecodeData(c.href))
 			return
 		}
 		switch c.url, c.err = base.Resolve(c.href); {

@@ -36,8 +36,8 @@ scan:
 				d.manifest = strings.TrimSpace(s.Attr("href"))
 			}
 		case atom.Meta:
-			if d.refresh == nil && s.Refresh() != "" {
-				d.refresh, _ = s.Base().Resolve(s.Refresh()) // a browser ignores a bad one
+			if href := s.Refresh(); href != "" && d.refresh == nil {
+				d.refresh, _ = s.Base().Resolve(href) // a browser ignores a bad one
 			}
 		case atom.Body:
 			mayBeEnough := !all && d.links.hasGood() && d.links.candidates[0].class < classSmall

@@ -101,8 +101,7 @@ func (f *Fetcher) Get(r Request) (a Answer, err error) {
 			return a, err
 		}
 		f.cookies.keep(a.URL, resp.Response)
-		conditional := req.Header.Get("If-None-Match")+req.Header.Get("If-Modified-Since") != ""
-		a.Unchanged = conditional && resp.StatusCode == http.StatusNotModified
+		a.Unchanged = resp.StatusCode == http.StatusNotModified && req.Header.Get("If-None-Match")+req.Header.Get("If-Modified-Since") != ""
 		if a.Unchanged && a.URL.String() != r.Held.URL {
 			continue // the transport took the condition along to another file
 		}

@@ -141,11 +141,11 @@ func (s *Scanner) Err() error {
 	return s.sieve.err
 }
 
-// Mentions reports whether the current tag may hold word, given in lower case. It is far cheaper than Attr.
+// Mentions reports whether the current tag may hold word, given in lower-case letters. It is far cheaper than Attr.
 func (s *Scanner) Mentions(word string) bool {
 	raw := s.tag.raw
-	for i := range len(raw) - len(word) + 1 {
-		if lower(raw[i]) == word[0] && bytes.EqualFold(raw[i:i+len(word)], []byte(word)) {
+	for i, c := range raw[:max(len(raw)-len(word)+1, 0)] {
+		if c|0x20 == word[0] && bytes.EqualFold(raw[i:i+len(word)], []byte(word)) {
 			return true
 		}
 	}
