@@ -75,7 +75,7 @@ type Icon struct {
 // edge is size. An SVG is drawn at that size. One that cannot be drawn, such as one with text, fails with [ErrFormat]
 // or [ErrTooLarge].
 func (i *Icon) Image(size int) (image.Image, error) {
-	img, err := imaging.Decode(i.Data, size)
+	img, err := imaging.NewSource(i.Data).Image(size)
 	if err != nil {
 		return nil, fmt.Errorf("favicon: %w", err)
 	}

@@ -59,9 +59,10 @@ func readLink(s *page.Scanner) declaration {
 	if !tab && !touch || hasToken(rel, "mask-icon") {
 		return declaration{}
 	}
+	_, mask := s.LookupAttr("mask")
 	return declaration{
 		source: SourceLink, href: s.Attr("href"), mediaType: s.Attr("type"), sizes: s.Attr("sizes"),
-		touch: !tab, lastResort: s.HasAttr("mask") || !page.MatchesScreen(clip(s.Attr("media"))),
+		touch: !tab, lastResort: mask || !page.MatchesScreen(clip(s.Attr("media"))),
 	}
 }
 

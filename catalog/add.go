@@ -163,7 +163,7 @@ func (c *Catalog) Pin(ctx context.Context, ref string, image []byte) error {
 	if len(image) > maxPinBytes {
 		return fmt.Errorf("catalog: pin %s: %w: %d bytes, and the limit is %d", site, favicon.ErrTooLarge, len(image), maxPinBytes)
 	}
-	info, err := imaging.Check(ctx, image)
+	info, err := new(imaging.Budget).Check(ctx, image)
 	if err != nil {
 		return fmt.Errorf("catalog: pin %s: %w", site, err)
 	}

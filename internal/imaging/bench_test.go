@@ -57,7 +57,7 @@ func benchmarkFiles(b *testing.B, run func(b *testing.B, data []byte)) {
 func BenchmarkCheck(b *testing.B) {
 	benchmarkFiles(b, func(b *testing.B, data []byte) {
 		for b.Loop() {
-			if _, err := imaging.Check(b.Context(), data); err != nil {
+			if _, err := new(imaging.Budget).Check(b.Context(), data); err != nil {
 				b.Fatal(err)
 			}
 		}
@@ -94,8 +94,8 @@ func BenchmarkResize(b *testing.B) {
 func BenchmarkPeakMemory(b *testing.B) {
 	files := slices.Collect(maps.Values(imagetest.Costliest()))
 	for name, call := range map[string]func([]byte){
-		"Check":  func(data []byte) { _, _ = imaging.Check(context.Background(), data) },
-		"Decode": func(data []byte) { _, _ = imaging.Decode(data, 64) },
+		"Check":  func(data []byte) { _, _ = new(imaging.Budget).Check(context.Background(), data) },
+		"Decode": func(data []byte) { _, _ = imaging.NewSource(data).Image(64) },
 	} {
 		b.Run(name, func(b *testing.B) { reportPeak(b, func(i int) { call(files[i%len(files)]) }) })
 	}

@@ -38,25 +38,18 @@ func knownBitmapHeader(length uint32) bool {
 	return length >= coreHeaderLen && length <= 64 && length%4 == 0 || length == 108 || length == 124
 }
 
+// frame reads the header. The pixels start at pixelsAt if that is positive, and otherwise follow it.
+func (b *bitmap) frame(data []byte, pixelsAt int64) frame {
+	if err := b.readHeader(data, pixelsAt); err != nil {
+		return frame{err: err}
+	}
+	return frame{width: b.width, height: b.height, draw: b.draw}
+}
+
 func readBMP(data []byte) frame {
-	b := new(bitmap)
-	if err := b.readHeader(data[bmpFileHeaderLen:], int64(le.Uint32(data[10:]))-bmpFileHeaderLen); err != nil {
-		return frame{err: err}
-	}
-	return frame{width: b.width, height: b.height, draw: b.draw}
+	return new(bitmap).frame(data[bmpFileHeaderLen:], int64(le.Uint32(data[10:]))-bmpFileHeaderLen)
 }
 
-// readICOBitmap reads a frame. If the file holds all the bytes that the directory promised, a missing
-// mask was left out by the writer and not cut off.
-func readICOBitmap(data []byte, allThere bool) frame {
-	b := &bitmap{inICO: true, maskOptional: allThere}
-	if err := b.readHeader(data, 0); err != nil {
-		return frame{err: err}
-	}
-	return frame{width: b.width, height: b.height, draw: b.draw}
-}
-
-// readHeader reads all that precedes the pixels, which start at pixelsAt if that is positive.
 func (b *bitmap) readHeader(data []byte, pixelsAt int64) error {
 	if len(data) < coreHeaderLen {
 		return errCutShort

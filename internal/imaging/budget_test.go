@@ -28,7 +28,7 @@ func TestBudgetIsSharedByChecks(t *testing.T) {
 			t.Errorf("a small %s on an empty budget: %v", format, err)
 		}
 	}
-	if _, err := imaging.Check(t.Context(), large); err != nil {
+	if _, err := new(imaging.Budget).Check(t.Context(), large); err != nil {
 		t.Errorf("another caller: %v", err)
 	}
 }
@@ -37,7 +37,7 @@ func TestCheckKeepsNoLargePicture(t *testing.T) {
 	for name, data := range imagetest.Costliest() {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		_, _ = imaging.Check(t.Context(), data)
+		_, _ = new(imaging.Budget).Check(t.Context(), data)
 		runtime.ReadMemStats(&after)
 		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 3<<19 && !strings.Contains(name, "SVG") {
 			t.Errorf("%s: Check allocated %d bytes", name, allocated)
@@ -49,7 +49,7 @@ func TestLargeJPEGAndWebP(t *testing.T) {
 	for format, encode := range map[string]func(int, string) []byte{"JPEG": imagetest.JPEG, "WebP": imagetest.WebP} {
 		t.Run(format, func(t *testing.T) {
 			data := encode(1024, "a")
-			if info, err := imaging.Check(t.Context(), data); err != nil || info.Width != 1024 || info.Height != 1024 {
+			if info, err := new(imaging.Budget).Check(t.Context(), data); err != nil || info.Width != 1024 || info.Height != 1024 {
 				t.Errorf("Check = %+v, %v", info, err)
 			}
 			wantPixels(t, decode(t, data, 4), imagetest.Picture(4, "a"), 4)
@@ -64,7 +64,7 @@ func TestLargeJPEGAndWebP(t *testing.T) {
 }
 
 func TestFileLengthAloneIsNoCost(t *testing.T) {
-	if _, err := imaging.Check(t.Context(), append(imagetest.JPEG(8, "a"), make([]byte, 8<<20)...)); err != nil {
+	if _, err := new(imaging.Budget).Check(t.Context(), append(imagetest.JPEG(8, "a"), make([]byte, 8<<20)...)); err != nil {
 		t.Error(err)
 	}
 }

@@ -24,7 +24,7 @@ func addCases(f *testing.F, lists ...[]fileCase) {
 // Check says, and what passes decodes at other sizes.
 func agree(t *testing.T, data []byte) {
 	data = cut(data, 0) // so that no slice can reach into unused capacity
-	info, err := imaging.Check(t.Context(), data)
+	info, err := new(imaging.Budget).Check(t.Context(), data)
 	if err != nil {
 		if errors.Is(err, imaging.ErrFormat) == errors.Is(err, imaging.ErrTooLarge) || strings.ContainsFunc(err.Error(), unicode.IsControl) {
 			t.Fatalf("Check = %q", err)
@@ -34,7 +34,7 @@ func agree(t *testing.T, data []byte) {
 		if stricter {
 			return
 		}
-		if _, decodeErr := imaging.Decode(data, 0); decodeErr == nil {
+		if _, decodeErr := imaging.NewSource(data).Image(0); decodeErr == nil {
 			t.Fatalf("Decode accepts what Check refuses: %v", err)
 		}
 		return
@@ -49,7 +49,7 @@ func agree(t *testing.T, data []byte) {
 	// Check reads only the start of some JPEG and WebP files.
 	partial := info.Format == imaging.WebP && len(data) > 200 ||
 		(info.Format == imaging.WebP || info.Format == imaging.JPEG) && max(info.Width, info.Height) > 160
-	if _, err := imaging.Decode(data, 0); partial && errors.Is(err, imaging.ErrFormat) {
+	if _, err := imaging.NewSource(data).Image(0); partial && errors.Is(err, imaging.ErrFormat) {
 		return
 	}
 	if got := decode(t, data, 0).Bounds(); got != image.Rect(0, 0, info.Width, info.Height) {

@@ -49,7 +49,7 @@ func encodePNG(t testing.TB, img image.Image) []byte {
 
 func decode(t testing.TB, data []byte, size int) image.Image {
 	t.Helper()
-	img, err := imaging.Decode(data, size)
+	img, err := imaging.NewSource(data).Image(size)
 	if err != nil {
 		t.Fatalf("Decode at size %d: %v", size, err)
 	}
@@ -81,7 +81,7 @@ func wantPixels(t testing.TB, got, want image.Image, tolerance uint32) {
 // wantPicture holds both Check and Decode to a picture.
 func wantPicture(t *testing.T, data []byte, want image.Image, tolerance uint32) {
 	t.Helper()
-	info, err := imaging.Check(t.Context(), data)
+	info, err := new(imaging.Budget).Check(t.Context(), data)
 	if err != nil || image.Pt(info.Width, info.Height) != want.Bounds().Size() {
 		t.Fatalf("Check = %+v, %v; want size %v", info, err, want.Bounds().Size())
 	}
@@ -90,7 +90,7 @@ func wantPicture(t *testing.T, data []byte, want image.Image, tolerance uint32) 
 
 func wantRefusal(t *testing.T, data []byte, kind error, cause string) {
 	t.Helper()
-	if info, err := imaging.Check(t.Context(), data); !errors.Is(err, kind) || !strings.Contains(err.Error(), cause) {
+	if info, err := new(imaging.Budget).Check(t.Context(), data); !errors.Is(err, kind) || !strings.Contains(err.Error(), cause) {
 		t.Fatalf("Check = %+v, %v; want %q that mentions %q", info, err, kind, cause)
 	}
 }

@@ -53,7 +53,8 @@ func readICOFrame(data, entry []byte) frame {
 	if hasPrefix(body, pngSignature) {
 		f = readPNG(body)
 	} else {
-		f = readICOBitmap(body, !overrun)
+		// If the file holds all that the directory promised, a missing mask was left out by the writer and not cut off.
+		f = (&bitmap{inICO: true, maskOptional: !overrun}).frame(body, 0)
 	}
 	if f.overrun = overrun; f.err != nil {
 		f.width, f.height = declaredSize(entry)

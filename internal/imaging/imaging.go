@@ -1,7 +1,7 @@
 // Package imaging decides whether untrusted bytes are an icon, and turns them into pixels.
 //
 // Each format is read in two steps: its headers give frames, and a frame draws its rows on a canvas.
-// Check and Decode run the same drawing code; Check's canvas keeps no pixels.
+// Checking and decoding run the same drawing code; a check's canvas keeps no pixels.
 package imaging
 
 import (
@@ -52,16 +52,13 @@ func unusable(format string, args ...any) error {
 type Info struct {
 	Format        string
 	Width, Height int   // of an ICO: its largest usable frame; of an SVG: zero
-	Undrawable    error // why Decode refuses an SVG that is well-formed; nil for all else
+	Undrawable    error // why a well-formed SVG cannot be drawn; nil for all else
 }
 
 // Check reports what data is, provided that it decodes whole, is within the limits, has more than one
 // pixel and is not fully transparent. Of a large JPEG or WebP, only the structure is checked.
 // An SVG must be well-formed and have an svg root; it need not be one that we can draw.
-// Any error matches ErrFormat or ErrTooLarge, or is ctx's.
-func Check(ctx context.Context, data []byte) (Info, error) { return new(Budget).Check(ctx, data) }
-
-// Check is like the function Check, and takes its work from b.
+// Any error matches ErrFormat or ErrTooLarge, or is ctx's. The work is taken from b.
 func (b *Budget) Check(ctx context.Context, data []byte) (Info, error) {
 	m := &meter{ctx: ctx, limit: max(budgetWork-b.used, floorWork)}
 	defer func() { b.used += m.used }()

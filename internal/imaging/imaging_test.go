@@ -28,7 +28,7 @@ func TestEachFormat(t *testing.T) {
 	others := rasterFiles(32, "b")
 	for format, data := range rasterFiles(32, "a") {
 		t.Run(format, func(t *testing.T) {
-			info, err := imaging.Check(t.Context(), data)
+			info, err := new(imaging.Budget).Check(t.Context(), data)
 			if want := (imaging.Info{Format: format, Width: 32, Height: 32}); info != want || err != nil {
 				t.Fatalf("Check = %+v, %v; want %+v", info, err, want)
 			}
@@ -51,7 +51,7 @@ func TestTruncatedFilesAreRefused(t *testing.T) {
 	optional := map[string]int{imaging.PNG: 12 + 4 + 4, imaging.GIF: 2, imaging.JPEG: 2, imaging.ICO: 4 * 8}
 	for format, data := range rasterFiles(8, "a") {
 		for n := 1; n <= len(data); n++ {
-			if _, err := imaging.Check(t.Context(), cut(data, n)); err == nil {
+			if _, err := new(imaging.Budget).Check(t.Context(), cut(data, n)); err == nil {
 				wantPixels(t, decode(t, cut(data, n), 0), decode(t, data, 0), 0)
 			} else if n <= optional[format] || !errors.Is(err, imaging.ErrFormat) {
 				t.Errorf("%s less %d bytes: Check = %v", format, n, err)
@@ -73,7 +73,7 @@ func TestWhatIsNoIcon(t *testing.T) {
 }
 
 func TestEdgeLimit(t *testing.T) {
-	if _, err := imaging.Check(t.Context(), imagetest.Bomb(imaging.MaxEdge)); err != nil {
+	if _, err := new(imaging.Budget).Check(t.Context(), imagetest.Bomb(imaging.MaxEdge)); err != nil {
 		t.Error(err)
 	}
 	for name, data := range map[string][]byte{
@@ -86,7 +86,7 @@ func TestEdgeLimit(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantRefusal(t, data, imaging.ErrTooLarge, "a side")
-			if _, err := imaging.Decode(data, 32); !errors.Is(err, imaging.ErrTooLarge) {
+			if _, err := imaging.NewSource(data).Image(32); !errors.Is(err, imaging.ErrTooLarge) {
 				t.Errorf("Decode = %v", err)
 			}
 		})
@@ -100,7 +100,7 @@ func TestCostliestFiles(t *testing.T) {
 	for name, data := range imagetest.Costliest() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			_, err := imaging.Check(t.Context(), data)
+			_, err := new(imaging.Budget).Check(t.Context(), data)
 			if (err != nil) != strings.HasPrefix(name, "refused") || len(data) > 102400 {
 				t.Errorf("%d bytes: Check = %v", len(data), err)
 			}
@@ -115,7 +115,7 @@ func TestCheckHeedsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, data := range [][]byte{imagetest.PNG(8, "a"), imagetest.ICO("a", 8, 16), imagetest.SVG("a")} {
-		if _, err := imaging.Check(ctx, data); !errors.Is(err, context.Canceled) || errors.Is(err, imaging.ErrFormat) {
+		if _, err := new(imaging.Budget).Check(ctx, data); !errors.Is(err, context.Canceled) || errors.Is(err, imaging.ErrFormat) {
 			t.Errorf("Check = %v", err)
 		}
 	}
@@ -123,7 +123,7 @@ func TestCheckHeedsContext(t *testing.T) {
 
 func TestDecodeRefusesBadRequests(t *testing.T) {
 	for _, size := range []int{-1, imaging.MaxEdge + 1} {
-		if img, err := imaging.Decode(imagetest.PNG(8, "a"), size); img != nil || err == nil || !strings.Contains(err.Error(), "out of range") {
+		if img, err := imaging.NewSource(imagetest.PNG(8, "a")).Image(size); img != nil || err == nil || !strings.Contains(err.Error(), "out of range") {
 			t.Errorf("size %d: Decode = %v", size, err)
 		}
 	}

@@ -9,16 +9,6 @@ import (
 	"sync"
 )
 
-// Decode returns the best frame of data, scaled so that its longer edge is size. Size 0 gives the frame
-// that Check describes, unscaled. An SVG is drawn at the size, or for 0 at about its own.
-func Decode(data []byte, size int) (image.Image, error) {
-	img, err := NewSource(data).Image(size)
-	if err != nil {
-		return nil, err
-	}
-	return img, nil
-}
-
 // A Source gives a file's picture at any number of sizes, and decodes each frame at most once.
 // It is safe for concurrent use.
 type Source struct {
@@ -55,7 +45,8 @@ func (s *Source) MaxBytes() int64 {
 	return total
 }
 
-// Image is Decode. Its result may be shared with other calls, so do not change it.
+// Image returns the best frame, scaled so that its longer edge is size. Size 0 gives the frame that Check describes.
+// An SVG is drawn at the size, or for 0 at about its own. The result may be shared with other calls, so do not change it.
 func (s *Source) Image(size int) (*image.NRGBA, error) {
 	if size < 0 || size > MaxEdge {
 		return nil, fmt.Errorf("size %d is out of range: use 1 to %d, or 0 for the size as served", size, MaxEdge)

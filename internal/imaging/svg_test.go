@@ -35,7 +35,7 @@ func goodSVGs() map[string]string {
 
 func TestSVG(t *testing.T) {
 	for name, text := range goodSVGs() {
-		if info, err := imaging.Check(t.Context(), []byte(text)); err != nil || info != (imaging.Info{Format: imaging.SVG}) {
+		if info, err := new(imaging.Budget).Check(t.Context(), []byte(text)); err != nil || info != (imaging.Info{Format: imaging.SVG}) {
 			t.Errorf("%s: Check = %+v, %v", name, info, err)
 		}
 	}
@@ -44,7 +44,7 @@ func TestSVG(t *testing.T) {
 func TestSVGWhereverThePrefixEnds(t *testing.T) {
 	for n := imaging.SniffLen - 100; n < imaging.SniffLen; n++ {
 		text := "<!--" + strings.Repeat("x", n) + "-->\n<?a b?><!-- c - d --><!DOCTYPE svg>" + svgOf("")
-		if _, err := imaging.Check(t.Context(), []byte(text)); err != nil {
+		if _, err := new(imaging.Budget).Check(t.Context(), []byte(text)); err != nil {
 			t.Errorf("after a comment of %d bytes: %v", n, err)
 		}
 	}
@@ -118,11 +118,11 @@ func TestUndrawableSVGPassesCheck(t *testing.T) {
 		{embedding(imagetest.Blank(2049)), imaging.ErrTooLarge, "pixels"},
 	} {
 		data := []byte(svgOf(c.content))
-		info, err := imaging.Check(t.Context(), data)
+		info, err := new(imaging.Budget).Check(t.Context(), data)
 		if err != nil || info.Format != imaging.SVG {
 			t.Errorf("%s: Check = %+v, %v", c.cause, info, err)
 		}
-		_, err = imaging.Decode(data, 32)
+		_, err = imaging.NewSource(data).Image(32)
 		for _, err := range []error{info.Undrawable, err} {
 			if !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.cause) {
 				t.Errorf("got %v, want %v and %q", err, c.kind, c.cause)
@@ -133,7 +133,7 @@ func TestUndrawableSVGPassesCheck(t *testing.T) {
 
 func TestSVGAroundARaster(t *testing.T) {
 	data := []byte(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1 1">` + embedding(imagetest.PNG(32, "a")) + `</svg>`)
-	if info, err := imaging.Check(t.Context(), data); err != nil || info.Undrawable != nil {
+	if info, err := new(imaging.Budget).Check(t.Context(), data); err != nil || info.Undrawable != nil {
 		t.Fatalf("Check = %+v, %v", info, err)
 	}
 	wantPixels(t, decode(t, data, 32), imagetest.Picture(32, "a"), 0)

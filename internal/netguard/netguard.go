@@ -71,7 +71,7 @@ func CheckURL(u *url.URL) error {
 
 // Control is a [net.Dialer] Control function: it refuses an address before a packet is sent.
 func Control(_, address string, _ syscall.RawConn) error {
-	if peer, err := netip.ParseAddrPort(address); err != nil || !isPublicPeer(peer) {
+	if peer, err := netip.ParseAddrPort(address); err != nil || !isPublic(peer.Addr()) || !isWebPort(peer.Port()) {
 		return refuse(address)
 	}
 	return nil
@@ -79,21 +79,11 @@ func Control(_, address string, _ syscall.RawConn) error {
 
 // CheckPeer refuses the far end of a connection that someone else made. A peer with no IP address is refused too.
 func CheckPeer(addr net.Addr) error {
-	var peer netip.AddrPort
-	switch addr := addr.(type) {
-	case *net.TCPAddr:
-		peer = addr.AddrPort()
-	case nil:
-	default:
-		peer, _ = netip.ParseAddrPort(addr.String())
-	}
-	if !isPublicPeer(peer) {
+	if addr == nil || Control("", addr.String(), nil) != nil {
 		return fmt.Errorf("the peer %v is %w (Policy.AllowPrivate permits it, as does Policy.ViaProxy for a proxy)", addr, ErrPrivate)
 	}
 	return nil
 }
-
-func isPublicPeer(peer netip.AddrPort) bool { return isPublic(peer.Addr()) && isWebPort(peer.Port()) }
 
 func isWebPort(port uint16) bool { return port == 80 || port == 443 || port >= 1024 }
 

@@ -1,7 +1,7 @@
 package page
 
 import (
-	"strconv"
+	"encoding/hex"
 	"strings"
 	"unicode/utf8"
 )
@@ -21,8 +21,8 @@ func escapeBytes(text string, needed func(i int) bool) string {
 
 // AppendEscape writes the escape of c, such as %7E.
 func AppendEscape(out []byte, c byte) []byte {
-	const hex = "0123456789ABCDEF"
-	return append(out, '%', hex[c>>4], hex[c&15])
+	const digits = "0123456789ABCDEF"
+	return append(out, '%', digits[c>>4], digits[c&15])
 }
 
 func escapeNonASCII(text string) string {
@@ -31,18 +31,12 @@ func escapeNonASCII(text string) string {
 
 // CutEscape returns the byte that text starts with an escape of, such as %7e.
 func CutEscape[Text string | []byte](text Text) (c byte, ok bool) {
-	if len(text) < 3 || text[0] != '%' || !hexBytes[text[1]] || !hexBytes[text[2]] {
-		return 0, false
+	var decoded [1]byte
+	if len(text) >= 3 && text[0] == '%' {
+		_, err := hex.Decode(decoded[:], []byte(text[1:3]))
+		ok = err == nil
 	}
-	n, _ := strconv.ParseUint(string(text[1:3]), 16, 8)
-	return byte(n), true
-}
-
-var hexBytes = newByteSet("0123456789abcdefABCDEF")
-
-func isEscape(text string) bool {
-	_, ok := CutEscape(text)
-	return ok
+	return decoded[0], ok
 }
 
 // Unescape is url.PathUnescape, except that a stray % stays, as it does in a browser.

@@ -61,10 +61,7 @@ func NewScanner(body io.Reader, contentType string, address *url.URL, inlineByte
 	s.base = address
 	s.sieve = sieve{
 		src: io.LimitReader(body, MaxBytes), buf: s.sieve.buf[:0],
-		tagStart: -1, maxTag: 2*MaxHref + min(inlineBytes, MaxBytes)*3/2,
-	}
-	if strings.Contains(contentType, "xhtml") {
-		s.sieve.xml = true
+		tagStart: -1, maxTag: 2*MaxHref + min(inlineBytes, MaxBytes)*3/2, xml: strings.Contains(contentType, "xhtml"),
 	}
 	// Only a byte order mark is sought here: waiting for a <meta> would stall on a slow page.
 	s.sieve.peek(2)
@@ -154,11 +151,12 @@ func (s *Scanner) Mentions(word string) bool {
 
 // Attr returns the decoded value of the current tag's attribute, or "".
 func (s *Scanner) Attr(name string) string {
-	value, _ := s.lookupAttr(name)
+	value, _ := s.LookupAttr(name)
 	return value
 }
 
-func (s *Scanner) lookupAttr(name string) (string, bool) {
+// LookupAttr also reports whether the current tag has the attribute.
+func (s *Scanner) LookupAttr(name string) (string, bool) {
 	if !s.parsed {
 		s.feed.Reset(s.decoded())
 		s.tokenizer.Next()
@@ -207,7 +205,7 @@ func (s *Scanner) noteCharset() {
 }
 
 func (s *Scanner) noteBase() {
-	if href, ok := s.lookupAttr("href"); ok && !s.hasBase {
+	if href, ok := s.LookupAttr("href"); ok && !s.hasBase {
 		s.hasBase = true
 		if base, err := s.Base().Resolve(href); err == nil {
 			s.base = base
@@ -220,12 +218,6 @@ func (s *Scanner) Parsed() int { return s.parsedTags }
 
 // PassedLongLink reports whether a link tag was passed over for its size.
 func (s *Scanner) PassedLongLink() bool { return s.longLink }
-
-// HasAttr reports whether the current tag has the attribute.
-func (s *Scanner) HasAttr(name string) bool {
-	_, ok := s.lookupAttr(name)
-	return ok
-}
 
 // A Base is what a document's hrefs are read against.
 type Base struct {

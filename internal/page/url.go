@@ -61,7 +61,8 @@ func resolveAny(base *url.URL, href string) (*url.URL, error) {
 	// net/url would encode the whole path afresh, %2F included, on meeting one of these.
 	path := parsed.Pathname()
 	u.RawPath = escapeBytes(path, func(i int) bool {
-		return strings.IndexByte(`|^\`, path[i]) >= 0 || path[i] == '%' && !isEscape(path[i:])
+		_, isEscape := CutEscape(path[i:])
+		return strings.IndexByte(`|^\`, path[i]) >= 0 || path[i] == '%' && !isEscape
 	})
 	u.Path = Unescape(u.RawPath)
 	if !parsed.IsIPv6() && !hostBytes.hasAll(parsed.Hostname()) {
