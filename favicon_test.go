@@ -172,3 +172,18 @@ func TestCallersClient(t *testing.T) {
 		}
 	})
 }
+
+func TestRefreshToItselfWithACookie(t *testing.T) {
+	web := healthyWeb()
+	web.Set("https://example.com/", http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		page := `<link rel=icon href=/i.png>`
+		if req.Header.Get("Cookie") == "" {
+			w.Header().Set("Set-Cookie", "seen=1")
+			page = `<meta http-equiv=refresh content="0;url=/">`
+		}
+		_, _ = w.Write([]byte(page))
+	}))
+	if icon := mustDiscover(t, web); icon.URL != "https://example.com/i.png" {
+		t.Errorf("got %s", icon.URL)
+	}
+}
