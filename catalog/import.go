@@ -80,8 +80,11 @@ func (c *Catalog) importBatch(ctx context.Context, findings []Finding) (optedOut
 	var group errgroup.Group
 	group.SetLimit(importWorkers)
 	for i, f := range findings {
+		if created[f.Site] {
+			continue
+		}
 		group.Go(func() error {
-			errs[i] = c.finishImport(ctx, f, created[f.Site], now)
+			errs[i] = c.updateUnlessOptedOut(ctx, f.Site, func(rec *Record) action { return c.enter(rec, f, now) })
 			return nil
 		})
 	}
@@ -96,22 +99,12 @@ func (c *Catalog) importBatch(ctx context.Context, findings []Finding) (optedOut
 	return optedOut, nil
 }
 
-func (c *Catalog) finishImport(ctx context.Context, f Finding, created bool, now time.Time) error {
-	if !created {
-		return c.updateUnlessOptedOut(ctx, f.Site, func(rec *Record) action { return c.enter(rec, f, now) })
-	}
-	// This comes after the write, so that an opt-out in between cannot miss the record.
-	err := c.checkParents(ctx, f.Site)
-	if errors.Is(err, ErrOptedOut) {
-		return cmp.Or(c.update(ctx, f.Site, eraseUnlessOptedOut), err)
-	}
-	return err
-}
-
-// createNew stores in one call, if the store can, the findings whose sites it lacks.
+// createNew stores in one call, if the store can, the findings whose sites it lacks. It leaves
+// out sites with a name above them: only a site's own opt-out stands in the way of Create.
 func (c *Catalog) createNew(ctx context.Context, findings []Finding, now time.Time) (created map[string]bool, _ error) {
 	store, ok := c.store.(BatchStore)
-	if !ok {
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return len(parents(f.Site)) > 0 })
+	if !ok || len(findings) == 0 {
 		return nil, nil
 	}
 	recs, created := make([]Record, len(findings)), make(map[string]bool, len(findings))

@@ -71,6 +71,42 @@ func TestImport(t *testing.T) {
 	}
 }
 
+func TestCancelledWriteLeavesNothingBelowAnOptOut(t *testing.T) {
+	const site = "blog.shy.com"
+	for name, write := range map[string]func(context.Context, *catalog.Catalog){
+		"Import": func(ctx context.Context, cat *catalog.Catalog) {
+			_, _ = cat.Import(ctx, catalog.Finding{Site: site, Icon: &favicon.Icon{Format: favicon.FormatPNG, Data: pinnedIcon}})
+		},
+		"Pin":    func(ctx context.Context, cat *catalog.Catalog) { _ = cat.Pin(ctx, site, pinnedIcon) },
+		"Submit": func(ctx context.Context, cat *catalog.Catalog) { _, _, _ = cat.Submit(ctx, site) },
+	} {
+		// There is a step before and after each call of the store. The opt-out and the cancellation try them all.
+		for cancelAt, more := 1, true; more; cancelAt++ {
+			for optOutAt := 1; optOutAt <= cancelAt; optOutAt++ {
+				simulate(t, catalog.Config{Policy: favicon.Policy{Scope: favicon.ScopeHost}}, func(w *world) {
+					w.serve(site)
+					ctx, cancel := context.WithCancel(w.ctx)
+					defer cancel()
+					step := 0
+					w.store.failWith(func(ctx context.Context) error {
+						if step++; step == optOutAt {
+							w.must(catalog.New(&w.store.MemoryStore, w.cfg).OptOut(w.ctx, "shy.com"))
+						}
+						if step == cancelAt {
+							cancel()
+						}
+						return ctx.Err()
+					})
+					write(ctx, catalog.New(batchingStore{w.store}, w.cfg))
+					if more = step >= cancelAt; step >= optOutAt && w.stored(site) {
+						t.Errorf("%s, with the opt-out at step %d and cancelled at %d: the icon is stored", name, optOutAt, cancelAt)
+					}
+				})
+			}
+		}
+	}
+}
+
 func TestGate(t *testing.T) {
 	cat := catalog.New(new(catalog.MemoryStore), catalog.Config{})
 	if err := cat.OptOut(t.Context(), "shy.com"); err != nil {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -156,16 +157,15 @@ func (c *Catalog) updateUnlessOptedOut(ctx context.Context, site string, edit fu
 		}
 		return edit(rec)
 	})
-	switch {
-	case err != nil:
-		return err
-	case optedOut:
+	if optedOut {
 		return fmt.Errorf("%w: %s", ErrOptedOut, site)
 	}
+	// Also after an error: the write may have taken effect all the same.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
 	defer cancel()
-	if err = c.checkParents(ctx, site); errors.Is(err, ErrOptedOut) {
-		return errors.Join(err, c.eraseCovered(ctx, site))
+	above := c.checkParents(ctx, site)
+	if errors.Is(above, ErrOptedOut) {
+		return errors.Join(above, c.eraseCovered(ctx, site))
 	}
-	return err
+	return cmp.Or(err, above)
 }
