@@ -139,6 +139,34 @@ func TestRecheck(t *testing.T) {
 	})
 }
 
+func TestRecheckOfASilentNameKeepsItForADay(t *testing.T) {
+	for name, schedule := range map[string]catalog.Schedule{"Monthly": catalog.Monthly, "Weekly": catalog.Weekly} {
+		simulate(t, catalog.Config{Schedule: schedule}, func(w *world) {
+			w.serve("canary.com", "died.com")
+			w.run(w.Catalog, 2)
+			for _, site := range []string{"canary.com", "died.com", "dead.com"} {
+				w.Track(site)
+			}
+			w.pass(time.Hour)
+			w.answer("died.com", nil) // Weekly removes its icon at the first failure
+			for _, site := range []string{"died.com", "dead.com", "dead.com"} {
+				w.must(w.Recheck(w.ctx, site))
+				w.pass(time.Minute)
+				if rec, err := w.Record(w.ctx, site); err != nil || rec.State != catalog.Tracked || rec.LastError == "" || !rec.DoubtedAt.IsZero() {
+					t.Errorf("%s, %s: %+v, %v", name, site, rec, err)
+					return
+				}
+			}
+			if w.pass(23 * time.Hour); !w.stored("dead.com") {
+				t.Errorf("%s: deleted within a day", name)
+			}
+			if w.pass(2 * time.Hour); w.stored("dead.com") {
+				t.Errorf("%s: kept for more than a day", name)
+			}
+		})
+	}
+}
+
 func TestUnpin(t *testing.T) {
 	simulate(t, catalog.Config{}, func(w *world) {
 		w.serve("a.com")

@@ -161,9 +161,13 @@ func (c *Catalog) check(ctx context.Context, claimed claim) (func(*Record) actio
 		if f.heldOptedOut {
 			rec.dropIcon()
 		}
+		rechecked := rec.Opinion == opinionAny
 		c.cfg.Schedule.enter(rec, f, ruled, now)
 		if ruled == stands && f.opinion == opinionSilent && rec.State == Tracked && rec.Icon == nil {
-			return erase // most such names are spam; Track brings back any other
+			if !rechecked {
+				return erase // most such names are spam; Track brings back any other
+			}
+			rec.NextCheck = now.Add(day) // Recheck hastens a finding, but not the day that a silent name is given
 		}
 		return save
 	}, err
