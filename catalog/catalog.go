@@ -92,7 +92,7 @@ type Catalog struct {
 	wake    chan struct{} // signalled when this Catalog has made a site due
 
 	getFlights singleflight.Group
-	getLookups chan struct{} // a place for each lookup that Get has under way
+	getLookups places
 
 	pictures pictureCache
 }
@@ -111,7 +111,6 @@ func New(store Store, cfg Config) *Catalog {
 	c.pictures.init()
 	c.wake = make(chan struct{}, 1)
 	c.network.asking, c.network.resting = make(chan struct{}, 1), map[string]time.Time{}
-	c.getLookups = make(chan struct{}, maxGetLookups)
 	return c
 }
 

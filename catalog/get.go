@@ -4,14 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/favicon/favicon"
 )
 
 const (
-	maxGetLookups = 128 // at a time; more wait for their turn
+	maxGetLookups = 128 // at a time; more wait for a place
 	maxGetPoll    = 250 * time.Millisecond
 )
 
@@ -20,6 +22,8 @@ const (
 // at once, whether or not Run is running. Callers share that lookup, and it goes
 // on when their contexts end. A site with no icon is not asked again before its
 // next check is due. If there is no icon, the error matches ErrNoIcon.
+//
+// Only so many lookups run at a time, and of those that wait the newest goes first.
 func (c *Catalog) Get(ctx context.Context, ref string) (*favicon.Icon, error) {
 	site, err := c.siteOf(ref)
 	if err != nil {
@@ -62,10 +66,8 @@ func (c *Catalog) checkNow(ctx context.Context, site string) error {
 	case err != nil:
 		return err
 	}
-	select {
-	case c.getLookups <- struct{}{}:
-		defer func() { <-c.getLookups }()
-	case <-ctx.Done():
+	if c.getLookups.take(ctx) {
+		defer c.getLookups.release()
 	}
 	for wait := busyPoll; ctx.Err() == nil; wait = min(2*wait, maxGetPoll) {
 		if err := c.refresh(ctx, site); err != nil && !errors.Is(err, ErrPaused) && ctx.Err() == nil {
@@ -77,4 +79,48 @@ func (c *Catalog) checkNow(ctx context.Context, site string) error {
 		sleep(ctx, wait, nil)
 	}
 	return nil
+}
+
+// places bounds the lookups that Get has under way. A free place goes to the
+// newest that waits, so that a new site passes any backlog of names that hang.
+type places struct {
+	mu      sync.Mutex
+	taken   int
+	waiting []chan struct{}
+}
+
+// take waits for a place until ctx ends, and reports whether it got one.
+func (p *places) take(ctx context.Context) bool {
+	p.mu.Lock()
+	if p.taken < maxGetLookups {
+		p.taken++
+		p.mu.Unlock()
+		return true
+	}
+	turn := make(chan struct{})
+	p.waiting = append(p.waiting, turn)
+	p.mu.Unlock()
+	select {
+	case <-turn:
+		return true
+	case <-ctx.Done():
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	i := slices.Index(p.waiting, turn)
+	if i >= 0 {
+		p.waiting = slices.Delete(p.waiting, i, i+1)
+	}
+	return i < 0 // its turn came as ctx ended
+}
+
+func (p *places) release() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if last := len(p.waiting) - 1; last >= 0 {
+		close(p.waiting[last])
+		p.waiting = slices.Delete(p.waiting, last, last+1)
+	} else {
+		p.taken--
+	}
 }

@@ -102,6 +102,37 @@ func TestGetPassesABackfill(t *testing.T) {
 	})
 }
 
+func TestGetPassesNamesThatHang(t *testing.T) {
+	const timeout = 30 * time.Second
+	simulate(t, catalog.Config{Policy: favicon.Policy{Timeout: timeout}}, func(w *world) {
+		w.serve("real.com")
+		var wg sync.WaitGroup
+		for _, site := range names("spam", 2000) {
+			w.answer(site, favicontest.Hang())
+			wg.Go(func() { _, _ = w.Get(w.ctx, site) })
+		}
+		if w.pass(time.Second); w.attempts.Load() != 128 {
+			t.Errorf("%d requests at once", w.attempts.Load())
+		}
+		start := time.Now()
+		if _, err := w.Get(w.ctx, "real.com"); err != nil || time.Since(start) > timeout {
+			t.Errorf("after %v: %v", time.Since(start), err)
+		}
+		wg.Wait()
+
+		// Those that gave up waiting have neither kept a place nor made one.
+		before := w.attempts.Load()
+		for _, site := range names("more", 200) {
+			w.answer(site, favicontest.Hang())
+			wg.Go(func() { _, _ = w.Get(w.ctx, site) })
+		}
+		if w.pass(time.Second); w.attempts.Load()-before != 128 {
+			t.Errorf("afterwards, %d requests at once", w.attempts.Load()-before)
+		}
+		wg.Wait()
+	})
+}
+
 func TestRecheck(t *testing.T) {
 	simulate(t, catalog.Config{Schedule: catalog.Weekly}, func(w *world) {
 		w.serve("a.com", "canary.com")
