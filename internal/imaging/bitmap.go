@@ -1,6 +1,9 @@
 package imaging
 
-import "math/bits"
+import (
+	"cmp"
+	"math/bits"
+)
 
 // Values of a bitmap header's compression field.
 const (
@@ -21,33 +24,30 @@ var errBitmapHeader = unusable("the bitmap header is damaged or names an unknown
 
 // A bitmap is a Windows device-independent bitmap: the content of a BMP file, or a frame of an ICO.
 type bitmap struct {
-	width, height int
-	topDown       bool
-	depth         int
-	compression   uint32
-	fields        [4]uint32 // which bits of a pixel are red, green, blue and alpha
-	colors        []byte
-	colorLen      int
-	pixels        []byte // to the end of the file
-
-	inICO        bool // a transparency mask follows the pixels
-	maskOptional bool
+	frame
+	inICO       bool // a transparency mask follows the pixels
+	topDown     bool
+	depth       int
+	compression uint32
+	colors      []byte // up to 8 bits deep
+	colorLen    int
+	fields      [4]uint32 // deeper: which bits of a pixel are red, green, blue and alpha
+	pixels      []byte    // to the end of the file
 }
 
 func knownBitmapHeader(length uint32) bool {
 	return length >= coreHeaderLen && length <= 64 && length%4 == 0 || length == 108 || length == 124
 }
 
-// frame reads the header. The pixels start at pixelsAt if that is positive, and otherwise follow it.
-func (b *bitmap) frame(data []byte, pixelsAt int64) frame {
-	if err := b.readHeader(data, pixelsAt); err != nil {
-		return frame{err: err}
-	}
-	return frame{width: b.width, height: b.height, draw: b.draw}
+func readBMP(data []byte) *frame {
+	return readBitmap(data[bmpFileHeaderLen:], int64(le.Uint32(data[10:]))-bmpFileHeaderLen, false)
 }
 
-func readBMP(data []byte) frame {
-	return new(bitmap).frame(data[bmpFileHeaderLen:], int64(le.Uint32(data[10:]))-bmpFileHeaderLen)
+// readBitmap reads the header. The pixels start at pixelsAt if that is positive, and otherwise follow it.
+func readBitmap(data []byte, pixelsAt int64, inICO bool) *frame {
+	b := &bitmap{inICO: inICO}
+	b.draw, b.err = b.drawRows, b.readHeader(data, pixelsAt)
+	return &b.frame
 }
 
 func (b *bitmap) readHeader(data []byte, pixelsAt int64) error {
@@ -85,15 +85,12 @@ func (b *bitmap) readHeader(data []byte, pixelsAt int64) error {
 		}
 		copy(header[:headerLen], data)
 	}
-	b.readFields(header[infoHeaderLen:], headerLen)
-
 	end := int64(headerLen)
-	if b.depth <= 8 {
-		count := int64(le.Uint32(header[32:]))
-		if count == 0 || count > 1<<b.depth {
-			count = 1 << b.depth
-		}
-		end += count * int64(b.colorLen)
+	if b.depth > 8 {
+		b.readFields(header[infoHeaderLen:], headerLen)
+	} else {
+		count := cmp.Or(int64(le.Uint32(header[32:])), 256) // zero stands for all that the depth can name
+		end += min(count, 1<<b.depth) * int64(b.colorLen)
 	}
 	if pixelsAt <= 0 {
 		pixelsAt = end
@@ -145,29 +142,23 @@ func (b *bitmap) readFields(declared []byte, headerLen int) {
 // stride is the length of a row, which is padded to four bytes.
 func (b *bitmap) stride(depth int) int { return (b.width*depth + 31) / 32 * 4 }
 
-func (b *bitmap) draw(c *canvas) error {
-	readRow, mask, err := b.rows(c.meter)
-	if err != nil {
-		return err
+func (b *bitmap) drawRows(c *canvas) error {
+	findRows := b.plainRows
+	if b.compression == bitmapRLE8 || b.compression == bitmapRLE4 {
+		findRows = b.runLengthRows
 	}
+	readRow, mask, whole := findRows(c.meter)
+	// If the file holds all that the directory promised, a missing mask was left out by the writer and not cut off.
+	masked := b.inICO && b.fields[3] == 0 && (len(mask) > 0 || b.overrun)
 	maskStride := b.stride(1)
-	switch {
-	case !b.inICO || b.fields[3] != 0:
-		mask = nil
-	case len(mask) == 0 && b.maskOptional:
-	case len(mask) < maskStride*b.height:
+	if !whole || masked && len(mask) < maskStride*b.height {
 		return errCutShort
 	}
-	for i := 0; i < b.height && c.wantsPixels(); i++ {
-		if err := c.charge(15 * b.width); err != nil {
-			return err
-		}
+	for i := 0; i < b.height && c.wantsPixels() && c.spend(15*b.width); i++ {
 		readRow(c.row, i)
-		if len(mask) > 0 {
-			for x := range b.width {
-				if sampleAt(mask[i*maskStride:], x, 1) != 0 {
-					le.PutUint32(c.row[4*x:], 0)
-				}
+		for x := 0; masked && x < b.width; x++ {
+			if sampleAt(mask[i*maskStride:], x, 1) != 0 {
+				le.PutUint32(c.row[4*x:], 0)
 			}
 		}
 		y := b.height - 1 - i
@@ -179,35 +170,25 @@ func (b *bitmap) draw(c *canvas) error {
 	return nil
 }
 
-// rows returns a function that fills dst with each stored row in turn, and the bytes after the last.
+// plainRows returns a function that fills dst with each stored row in turn, and the bytes after the last.
 // It drops an alpha field that is zero throughout: the writer did not mean it.
-func (b *bitmap) rows(m *meter) (readRow func(dst []byte, i int), rest []byte, err error) {
-	if b.compression == bitmapRLE8 || b.compression == bitmapRLE4 {
-		b.fields[3] = 0
-		return b.runLengthRows(m)
-	}
+func (b *bitmap) plainRows(m *meter) (readRow func(dst []byte, i int), rest []byte, whole bool) {
 	stride := b.stride(b.depth)
-	if len(b.pixels) < stride*b.height {
-		return nil, nil, errCutShort
-	}
-	if err := m.charge(stride * b.height); err != nil {
-		return nil, nil, err
-	}
-	rest = b.pixels[stride*b.height:]
-	if !b.usesAlpha() {
-		b.fields[3] = 0
+	length := stride * b.height
+	if length > len(b.pixels) || !m.spend(length) {
+		return nil, nil, false
 	}
 	if b.depth <= 8 {
 		colors := newPalette(b.colors, b.colorLen, true)
-		return func(dst []byte, i int) { colors.expand(dst, b.pixels[i*stride:], b.depth) }, rest, nil
+		return func(dst []byte, i int) { colors.expand(dst, b.pixels[i*stride:], b.depth) }, b.pixels[length:], true
 	}
-	return func(dst []byte, i int) { b.unpack(dst, b.pixels[i*stride:]) }, rest, nil
+	if b.fields[3] != 0 && !b.usesAlpha() {
+		b.fields[3] = 0
+	}
+	return func(dst []byte, i int) { b.unpack(dst, b.pixels[i*stride:]) }, b.pixels[length:], true
 }
 
 func (b *bitmap) usesAlpha() bool {
-	if b.depth <= 8 || b.fields[3] == 0 {
-		return false
-	}
 	for i := range b.height {
 		row := b.pixels[i*b.stride(b.depth):]
 		for x := range b.width {

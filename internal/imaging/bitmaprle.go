@@ -1,9 +1,6 @@
 package imaging
 
-import (
-	"cmp"
-	"math"
-)
+import "math"
 
 // What may follow a zero count in a run-length encoded bitmap; any other value counts literal pixels.
 const (
@@ -21,13 +18,12 @@ type runReader struct {
 	ended       bool
 }
 
-func (b *bitmap) runLengthRows(m *meter) (readRow func(dst []byte, y int), rest []byte, err error) {
+// runLengthRows is plainRows for such a bitmap. Only reading it through shows where it ends.
+func (b *bitmap) runLengthRows(m *meter) (readRow func(dst []byte, y int), rest []byte, whole bool) {
 	r := runReader{rest: b.pixels, colors: newPalette(b.colors, b.colorLen, true), depth: 8 / int(b.compression)}
 	ahead := r
-	if ahead.readThrough(nil, math.MaxInt); !ahead.ended {
-		err = errCutShort
-	}
-	return r.readThrough, ahead.rest, cmp.Or(m.charge(20*(len(r.rest)-len(ahead.rest))), err)
+	ahead.readThrough(nil, math.MaxInt)
+	return r.readThrough, ahead.rest, m.spend(20*(len(r.rest)-len(ahead.rest))) && ahead.ended
 }
 
 // readThrough draws on dst until row y is done.

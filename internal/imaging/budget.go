@@ -27,22 +27,28 @@ var errTooCostly = fmt.Errorf("%w: it takes too much work to decode", ErrTooLarg
 // It is not safe for concurrent use.
 type Budget struct{ used int }
 
-// A meter stops a decode that is cancelled or has used up its work.
+// A meter stops a check or a decode that is cancelled or has used up its work.
 type meter struct {
-	ctx         context.Context
-	used, limit int
+	ctx      context.Context
+	checking bool // no pixels are kept
+	left     int
+	stopped  error
 }
 
-// charge is called before the work is done.
-func (m *meter) charge(work int) error {
-	if work > m.limit-m.used {
-		return errTooCostly
+// spend is called before work is done, and reports whether to do it. Once it has refused, it always does.
+// A frame then need only return: stopped overrules whatever it says.
+func (m *meter) spend(work int) bool {
+	switch {
+	case m.stopped != nil:
+	case work > m.left:
+		m.stopped = errTooCostly
+	default:
+		m.left, m.stopped = m.left-work, m.ctx.Err()
 	}
-	m.used += work
-	return m.ctx.Err()
+	return m.stopped == nil
 }
 
-// chargeInput counts the first MiB only: a caller who allows larger files has accepted their cost.
-func (m *meter) chargeInput(data []byte, perByte int) error {
-	return m.charge(perByte * min(len(data), 1<<20))
+// spendOnInput counts the first MiB only: a caller who allows larger files has accepted their cost.
+func (m *meter) spendOnInput(data []byte, perByte int) bool {
+	return m.spend(perByte * min(len(data), 1<<20))
 }

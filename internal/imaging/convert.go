@@ -16,15 +16,15 @@ var (
 // drawImage puts what the JPEG or WebP decoder returned on the canvas, with its corner at x, y.
 func drawImage(c *canvas, img image.Image, x, y int, levels *ycbcrRange) {
 	size := img.Bounds().Size()
-	row := c.row[:4*size.X]
+	row, chroma := c.row[:4*size.X], make([]uint32, size.X)
 	for i := 0; i < size.Y && c.wantsPixels(); i++ {
 		switch img := img.(type) {
 		case *image.NRGBA:
 			copy(row, img.Pix[i*img.Stride:])
 		case *image.YCbCr:
-			levels.convertRow(row, img, i)
+			levels.convertRow(row, chroma, img, i)
 		case *image.NYCbCrA:
-			levels.convertRow(row, &img.YCbCr, i)
+			levels.convertRow(row, chroma, &img.YCbCr, i)
 			for j, alpha := range img.A[i*img.AStride:][:size.X] {
 				row[4*j+3] = alpha
 			}
@@ -46,45 +46,31 @@ var chromaShifts = [...]image.Point{
 	image.YCbCrSubsampleRatio410: {2, 1},
 }
 
-func (r *ycbcrRange) convertRow(dst []byte, img *image.YCbCr, y int) {
-	stretchChroma(dst[1:], img.Cb, img, y)
-	stretchChroma(dst[2:], img.Cr, img, y)
-	k := *r
-	for x, luma := range img.Y[y*img.YStride:][:len(dst)/4] {
-		pixel := dst[4*x:][:4]
-		l, cb, cr := (int32(luma)-k.black)*k.luma+1<<15, int32(pixel[1])-128, int32(pixel[2])-128
-		le.PutUint32(pixel, rgba(toByte(l+k.crRed*cr), toByte(l-k.cbGreen*cb-k.crGreen*cr), toByte(l+k.cbBlue*cb), 0xff))
+// convertRow fills dst from row y, with chroma as room to work in. It interpolates halved chroma as browsers do;
+// repeating it, as package image does, leaves blocks that show at an icon's size.
+func (r ycbcrRange) convertRow(dst []byte, chroma []uint32, img *image.YCbCr, y int) {
+	shift, last := chromaShifts[img.SubsampleRatio], img.Rect.Max.Sub(image.Pt(1, 1))
+	near, far := chromaSamples(y, last.Y, shift.Y, shift.Y == 1 && shift.X < 2)
+	near, far = near*img.CStride, far*img.CStride
+	// Cb is in a word's low half and Cr in its high one, so that one sum serves both.
+	both := func(i int) uint32 { return uint32(img.Cb[i]) | uint32(img.Cr[i])<<16 }
+	for i := range last.X>>shift.X + 1 {
+		chroma[i] = 3*both(near+i) + both(far+i)
+	}
+	for x, luma := range img.Y[y*img.YStride:][:last.X+1] {
+		near, far := chromaSamples(x, last.X, shift.X, shift.X == 1)
+		sum := (3*chroma[near] + chroma[far] + 8<<16 + 8) >> 4
+		l, cb, cr := (int32(luma)-r.black)*r.luma+1<<15, int32(byte(sum))-128, int32(sum>>16)-128
+		le.PutUint32(dst[4*x:], rgba(toByte(l+r.crRed*cr), toByte(l-r.cbGreen*cb-r.crGreen*cr), toByte(l+r.cbBlue*cb), 0xff))
 	}
 }
 
-// stretchChroma writes a plane's value for each pixel of row y to every fourth byte of dst. It interpolates
-// halved chroma as browsers do; repeating it, as package image does, leaves blocks that show at an icon's size.
-func stretchChroma(dst, plane []byte, img *image.YCbCr, y int) {
-	shift, size := chromaShifts[img.SubsampleRatio], img.Rect.Size()
-	nearY := y >> shift.Y
-	farY := nearY
-	if shift.Y == 1 && shift.X < 2 {
-		farY = min(max(nearY+2*(y&1)-1, 0), (size.Y-1)/2)
+// chromaSamples returns the sample that covers pixel i, along one axis, and the one to mix a quarter of into it.
+func chromaSamples(i, last, shift int, interpolate bool) (near, far int) {
+	if interpolate {
+		return i >> 1, min(max(i+2*(i&1)-1, 0), last) >> 1
 	}
-	near, far := plane[nearY*img.CStride:], plane[farY*img.CStride:]
-	column := func(i int) int { return 3*int(near[i]) + int(far[i]) }
-	if shift.X != 1 {
-		for x := range size.X {
-			dst[4*x] = byte((column(x>>(shift.X&3)) + 2) >> 2)
-		}
-		return
-	}
-	// Each pair of neighbouring samples gives the two pixels between them; the edges have only one sample.
-	left := column(0)
-	dst[0] = byte((left + 2) >> 2)
-	for x := 2; x < size.X; x += 2 {
-		right := column(x >> 1)
-		dst[4*x-4], dst[4*x] = byte((3*left+right+8)>>4), byte((left+3*right+8)>>4)
-		left = right
-	}
-	if size.X%2 == 0 {
-		dst[4*size.X-4] = byte((left + 2) >> 2)
-	}
+	return i >> shift, i >> shift
 }
 
 func toByte(fixed int32) byte { return byte(min(max(fixed>>16, 0), 0xff)) }

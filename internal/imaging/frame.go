@@ -1,34 +1,27 @@
 package imaging
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
 )
 
-// A frame is one picture of which only the header has been read.
+// A frame is one picture. At first only its header has been read.
 type frame struct {
 	width, height int
 	orientation   orientation
-	draw          func(*canvas) error // called only if the size is within the limits
-	err           error               // what is wrong with the header
+	draw          func(*canvas) error // called at most once, and only if the size is within the limits
 	overrun       bool                // an ICO's directory says that the frame goes on past the end of the file
+
+	img *image.NRGBA // once drawn
+	err error        // what is wrong with the header or, once drawn, with the pixels
 }
 
-// showsTruncation tells a file that was cut off, which is refused, from a bad frame, which is passed over.
-func (f frame) showsTruncation(err error) bool { return f.overrun && errors.Is(err, errCutShort) }
-
-func (f frame) area() int64 { return int64(f.width) * int64(f.height) }
-
-func (f frame) shownSize() image.Point {
-	if f.orientation.transposed() {
-		return image.Pt(f.height, f.width)
-	}
-	return image.Pt(f.width, f.height)
-}
+func (f *frame) area() int64 { return int64(f.width) * int64(f.height) }
 
 // refusal says why the frame is not worth drawing, if its header shows that.
-func (f frame) refusal(maxEdge int) error {
+func (f *frame) refusal(maxEdge int) error {
 	switch {
 	case f.err != nil:
 		return f.err
@@ -43,7 +36,7 @@ func (f frame) refusal(maxEdge int) error {
 }
 
 // misfit ranks frames for a wanted edge: the smallest that needs no enlarging, then the largest below.
-func (f frame) misfit(size int) int {
+func (f *frame) misfit(size int) int {
 	edge := max(f.width, f.height)
 	if edge >= size {
 		return edge - size
@@ -51,38 +44,44 @@ func (f frame) misfit(size int) int {
 	return MaxEdge + size - edge
 }
 
-func (f frame) check(m *meter, maxEdge int) error {
-	if err := f.refusal(maxEdge); err != nil {
-		return err
+// firstPicture passes over bad frames. With wholeFile, one that shows the file to be cut off ends the search.
+func firstPicture(m *meter, frames []*frame, wholeFile bool) (*image.NRGBA, error) {
+	for _, f := range frames {
+		if f.img == nil {
+			f.img, f.err = f.picture(m)
+		}
+		if f.err == nil || m.stopped != nil || wholeFile && f.overrun && errors.Is(f.err, errCutShort) {
+			return f.img, f.err
+		}
 	}
-	return f.drawOn(&canvas{meter: m})
+	return nil, frames[0].err
 }
 
-func (f frame) decode(m *meter) (*image.NRGBA, error) {
+// picture draws the frame. In a check, the result has its bounds but no pixels.
+func (f *frame) picture(m *meter) (*image.NRGBA, error) {
 	if err := f.refusal(MaxEdge); err != nil {
 		return nil, err
 	}
-	if err := m.charge(4 * f.width * f.height); err != nil {
-		return nil, err
+	img := &image.NRGBA{Rect: image.Rect(0, 0, f.width, f.height)}
+	if f.orientation.transposed() {
+		img.Rect = image.Rect(0, 0, f.height, f.width)
 	}
-	img := image.NewNRGBA(image.Rectangle{Max: f.shownSize()})
-	c := &canvas{meter: m, pix: img.Pix}
+	if !m.checking {
+		if !m.spend(4 * f.width * f.height) {
+			return nil, m.stopped
+		}
+		img = image.NewNRGBA(img.Rect)
+	}
+	c := &canvas{meter: m, row: make([]byte, 4*f.width), pix: img.Pix}
 	c.origin, c.right, c.down = f.orientation.layout(f.width, f.height)
-	if err := f.drawOn(c); err != nil {
+	err := f.draw(c)
+	if err == nil && !c.visible {
+		err = errBlank
+	}
+	if err = cmp.Or(m.stopped, err); err != nil {
 		return nil, err
 	}
 	return img, nil
-}
-
-func (f frame) drawOn(c *canvas) error {
-	c.row = make([]byte, 4*f.width)
-	if err := f.draw(c); err != nil {
-		return err
-	}
-	if !c.visible {
-		return errBlank
-	}
-	return nil
 }
 
 // A canvas takes a frame's pixels, as non-premultiplied RGBA, and notes whether any can be seen.
@@ -91,34 +90,32 @@ type canvas struct {
 	row     []byte // room for one row, for the frame to fill and put
 	visible bool
 
-	pix                 []byte // nil when only checking
-	origin, right, down int    // where in pix the frame's first pixel goes, and the steps to its neighbours
+	pix                 []byte
+	origin, right, down int // where in pix the frame's first pixel goes, and the steps to its neighbours
 }
 
-func (c *canvas) checking() bool { return c.pix == nil }
-
 // wantsPixels is false once a check has seen a visible pixel: the rest need only be intact.
-func (c *canvas) wantsPixels() bool { return !c.checking() || !c.visible }
+func (c *canvas) wantsPixels() bool { return !c.checking || !c.visible }
 
-// chargeRow counts the work of reading a row, and of turning it into pixels while those are wanted.
-func (c *canvas) chargeRow(reading, converting int) error {
+// spendOnRow counts the work of reading a row, and of turning it into pixels while those are wanted.
+func (c *canvas) spendOnRow(reading, converting int) bool {
 	if c.wantsPixels() {
 		reading += converting
 	}
-	return c.charge(reading)
+	return c.spend(reading)
 }
 
 // affords reports whether to run a decoder that allocates so many bytes. A check does not, for a large
 // picture, and then takes it to be visible.
 func (c *canvas) affords(memory int) bool {
-	c.visible = c.checking() && memory > maxCheckMemory
+	c.visible = c.checking && memory > maxCheckMemory
 	return !c.visible
 }
 
 // put places pixels on row y, from column x on, step columns apart.
 func (c *canvas) put(pixels []byte, x, y, step int) {
 	c.visible = c.visible || hasAlpha(pixels)
-	if c.checking() {
+	if c.checking {
 		return
 	}
 	at, stride := c.origin+x*c.right+y*c.down, step*c.right

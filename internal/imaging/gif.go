@@ -31,10 +31,10 @@ type gifFrame struct {
 	blocks      []byte
 }
 
-func readGIF(data []byte) frame {
+func readGIF(data []byte) *frame {
 	const headerLen, descriptorLen = 13, 10
 	if len(data) < headerLen {
-		return frame{err: errCutShort}
+		return &frame{err: errCutShort}
 	}
 	g := &gifFrame{transparent: -1}
 	rest := g.readColors(data[headerLen:], data[10])
@@ -45,23 +45,23 @@ func readGIF(data []byte) frame {
 				g.transparent = int(rest[6])
 			}
 		}
-		rest, _ = gifBlocks(rest[2:], io.Discard)
+		rest = gifBlocks(rest[2:], io.Discard)
 	}
 	if len(rest) > 0 && rest[0] != gifImage {
-		return frame{err: unusable("the GIF holds no picture")}
+		return &frame{err: unusable("the GIF holds no picture")}
 	}
 	if len(rest) < descriptorLen {
-		return frame{err: errCutShort}
+		return &frame{err: errCutShort}
 	}
 	point := func(b []byte) image.Point { return image.Pt(int(le.Uint16(b)), int(le.Uint16(b[2:]))) }
 	g.bounds = image.Rectangle{Max: point(rest[5:])}.Add(point(rest[1:]))
 	g.interlace = rest[9] >> 6 & 1
 	if rest = g.readColors(rest[descriptorLen:], rest[9]); len(rest) == 0 {
-		return frame{err: errCutShort}
+		return &frame{err: errCutShort}
 	}
 	g.codeBits, g.blocks = int(rest[0]), rest[1:]
 	screen := point(data[6:])
-	return frame{width: max(screen.X, g.bounds.Max.X), height: max(screen.Y, g.bounds.Max.Y), draw: g.draw}
+	return &frame{width: max(screen.X, g.bounds.Max.X), height: max(screen.Y, g.bounds.Max.Y), draw: g.draw}
 }
 
 // readColors takes the palette that flags announce, if any, and returns what follows it.
@@ -73,23 +73,24 @@ func (g *gifFrame) readColors(data []byte, flags byte) []byte {
 	return data[len(g.colors):]
 }
 
-// gifBlocks writes the contents of a run of length-prefixed blocks to w, and returns what follows it.
-func gifBlocks(data []byte, w io.Writer) (rest []byte, whole bool) {
+// gifBlocks writes the contents of a run of length-prefixed blocks to w, and returns what follows it:
+// nil if the run has no end.
+func gifBlocks(data []byte, w io.Writer) []byte {
 	for len(data) > 0 {
-		end := min(1+int(data[0]), len(data))
 		if data[0] == 0 {
-			return data[1:], true
+			return data[1:]
 		}
+		end := min(1+int(data[0]), len(data))
 		_, _ = w.Write(data[1:end])
 		data = data[end:]
 	}
-	return nil, false
+	return nil
 }
 
 func (g *gifFrame) draw(c *canvas) error {
 	var compressed bytes.Buffer
 	errMissing := errGIFPixels
-	if _, whole := gifBlocks(g.blocks, &compressed); !whole {
+	if gifBlocks(g.blocks, &compressed) == nil {
 		errMissing = errCutShort // which matters only if pixels are missing
 	}
 	if g.bounds.Empty() {
@@ -102,10 +103,7 @@ func (g *gifFrame) draw(c *canvas) error {
 	source := lzw.NewReader(&compressed, lzw.LSB, g.codeBits)
 	indexes, row := make([]byte, g.bounds.Dx()), c.row[:4*g.bounds.Dx()]
 	for _, pass := range gifPassesByInterlace[g.interlace] {
-		for y := g.bounds.Min.Y + pass.y; y < g.bounds.Max.Y; y += pass.dy {
-			if err := c.chargeRow(6*len(indexes), 3*len(indexes)); err != nil {
-				return err
-			}
+		for y := g.bounds.Min.Y + pass.y; y < g.bounds.Max.Y && c.spendOnRow(6*len(indexes), 3*len(indexes)); y += pass.dy {
 			if _, err := io.ReadFull(source, indexes); err != nil {
 				return errMissing
 			}

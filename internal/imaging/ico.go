@@ -17,46 +17,33 @@ const (
 
 // readICO returns the frames of an icon or cursor file: the largest first, and the most colours first
 // among equals. Directories lie about sizes and lengths, so each frame's own header counts.
-func readICO(data []byte) ([]frame, error) {
-	if len(data) < icoHeaderLen {
-		return nil, errCutShort
+func readICO(data []byte) []*frame {
+	if len(data) < icoHeaderLen || len(data) < icoHeaderLen+icoEntryLen*int(le.Uint16(data[4:])) {
+		return []*frame{{err: errCutShort}}
 	}
-	count := int(le.Uint16(data[4:]))
+	count, cursor := min(int(le.Uint16(data[4:])), maxEntries), data[2] == icoCursor
 	if count == 0 {
-		return nil, unusable("the ICO has no frames")
+		return []*frame{{err: unusable("the ICO has no frames")}}
 	}
-	if len(data) < icoHeaderLen+count*icoEntryLen {
-		return nil, errCutShort
-	}
-	entry := func(i uint16) []byte { return data[icoHeaderLen+int(i)*icoEntryLen:][:icoEntryLen] }
-	order := make([]uint16, min(count, maxEntries))
-	for i := range order {
-		order[i] = uint16(i)
-	}
-	cursor := data[2] == icoCursor
-	slices.SortStableFunc(order, func(a, b uint16) int {
-		return cmp.Compare(declaredRank(entry(b), cursor), declaredRank(entry(a), cursor))
-	})
-	frames := make([]frame, min(count, maxFrames))
+	entries := slices.AppendSeq(make([][]byte, 0, count), slices.Chunk(data[icoHeaderLen:][:count*icoEntryLen], icoEntryLen))
+	slices.SortStableFunc(entries, func(a, b []byte) int { return cmp.Compare(declaredRank(b, cursor), declaredRank(a, cursor)) })
+	frames := make([]*frame, min(count, maxFrames))
 	for i := range frames {
-		frames[i] = readICOFrame(data, entry(order[i]))
+		frames[i] = readICOFrame(data, entries[i])
 	}
-	slices.SortStableFunc(frames, func(a, b frame) int { return cmp.Compare(b.area(), a.area()) })
-	return frames, nil
+	slices.SortStableFunc(frames, func(a, b *frame) int { return cmp.Compare(b.area(), a.area()) })
+	return frames
 }
 
-func readICOFrame(data, entry []byte) frame {
+func readICOFrame(data, entry []byte) (f *frame) {
 	length, offset := uint64(le.Uint32(entry[8:])), uint64(le.Uint32(entry[12:]))
 	body := data[min(offset, uint64(len(data))):]
-	overrun := length > uint64(len(body))
-	var f frame
 	if hasPrefix(body, pngSignature) {
 		f = readPNG(body)
 	} else {
-		// If the file holds all that the directory promised, a missing mask was left out by the writer and not cut off.
-		f = (&bitmap{inICO: true, maskOptional: !overrun}).frame(body, 0)
+		f = readBitmap(body, 0, true)
 	}
-	if f.overrun = overrun; f.err != nil {
+	if f.overrun = length > uint64(len(body)); f.err != nil {
 		f.width, f.height = declaredSize(entry)
 	}
 	return f

@@ -5,7 +5,6 @@
 package imaging
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -60,59 +59,51 @@ type Info struct {
 // An SVG must be well-formed and have an svg root; it need not be one that we can draw.
 // Any error matches ErrFormat or ErrTooLarge, or is ctx's. The work is taken from b.
 func (b *Budget) Check(ctx context.Context, data []byte) (Info, error) {
-	m := &meter{ctx: ctx, limit: max(budgetWork-b.used, floorWork)}
-	defer func() { b.used += m.used }()
-	format, maxEdge := Sniff(data), MaxEdge
-	if err := m.chargeInput(data, workPerByte[format]); err != nil {
-		return Info{}, err
+	allowed := max(budgetWork-b.used, floorWork)
+	m := &meter{ctx: ctx, checking: true, left: allowed}
+	defer func() { b.used += allowed - m.left }()
+	format := Sniff(data)
+	if !m.spendOnInput(data, workPerByte[format]) {
+		return Info{}, m.stopped
 	}
-	switch format {
-	case SVG:
+	if format == SVG {
 		return checkSVG(m, data)
-	case JPEG, WebP:
-		maxEdge = maxWholeEdge
 	}
-	frames, err := readFrames(format, data)
+	frames := readFrames(format, data)
+	if format == JPEG || format == WebP {
+		frames[0].err = frames[0].refusal(maxWholeEdge)
+	}
+	img, err := firstPicture(m, frames, true)
 	if err != nil {
 		return Info{}, err
 	}
-	var first error
-	for _, f := range frames {
-		err := f.check(m, maxEdge)
-		if err == nil {
-			size := f.shownSize()
-			return Info{Format: format, Width: size.X, Height: size.Y}, nil
-		}
-		if ctx.Err() != nil || errors.Is(err, errTooCostly) || f.showsTruncation(err) {
-			return Info{}, cmp.Or(ctx.Err(), err)
-		}
-		first = cmp.Or(first, err)
-	}
-	return Info{}, first
+	return Info{Format: format, Width: img.Rect.Dx(), Height: img.Rect.Dy()}, nil
 }
 
 // readFrames returns at least one frame, largest first.
-func readFrames(format string, data []byte) ([]frame, error) {
+func readFrames(format string, data []byte) []*frame {
+	var only *frame
 	switch format {
 	case ICO:
 		return readICO(data)
 	case PNG:
-		f := readPNG(data)
-		f.orientation = pngOrientation(data) // browsers ignore it inside an ICO
-		return []frame{f}, nil
+		only = readPNG(data)
+		only.orientation = pngOrientation(data) // browsers ignore it inside an ICO
 	case GIF:
-		return []frame{readGIF(data)}, nil
+		only = readGIF(data)
 	case JPEG:
-		return []frame{readJPEG(data)}, nil
+		only = readJPEG(data)
 	case WebP:
-		return []frame{readWebP(data)}, nil
+		only = readWebP(data)
 	case BMP:
-		return []frame{readBMP(data)}, nil
+		only = readBMP(data)
 	case SVG:
-		return nil, unusable("an SVG has no frames")
+		only = &frame{err: unusable("an SVG has no frames")}
+	default:
+		only = &frame{err: unusable("the content is not PNG, ICO, GIF, JPEG, WebP, BMP or SVG")}
+		if len(data) == 0 {
+			only.err = unusable("the file is empty")
+		}
 	}
-	if len(data) == 0 {
-		return nil, unusable("the file is empty")
-	}
-	return nil, unusable("the content is not PNG, ICO, GIF, JPEG, WebP, BMP or SVG")
+	return []*frame{only}
 }

@@ -31,31 +31,20 @@ const (
 
 // A jpegFile is what the markers tell of the cost of decoding, which image/jpeg does not bound.
 type jpegFile struct {
+	frame
 	data                 []byte
-	width, height        int
 	components           []byte // three bytes each: name, sampling factors, table
 	progressive          bool
 	notYCbCr             bool
-	orientation          orientation
 	scans                int
 	ended                bool
 	sizeAt, secondScanAt int // offsets in data
 }
 
-func readJPEG(data []byte) frame {
+func readJPEG(data []byte) *frame {
 	j := &jpegFile{data: data, secondScanAt: len(data)}
-	if err := j.readMarkers(); err != nil {
-		return frame{err: err}
-	}
-	f := frame{width: j.width, height: j.height, orientation: j.orientation, draw: j.draw}
-	switch {
-	case f.refusal(MaxEdge) != nil:
-	case j.scans > maxScans || int64(j.scans)*f.area() > maxScannedPixels:
-		f.err = fmt.Errorf("%w: the JPEG has %d scans of %d x %d pixels", ErrTooLarge, j.scans, f.width, f.height)
-	case j.memory() > maxJPEGMemory:
-		f.err = fmt.Errorf("%w: the JPEG needs %d MiB to decode, and the limit is %d", ErrTooLarge, j.memory()>>20, maxJPEGMemory>>20)
-	}
-	return f
+	j.draw, j.err = j.drawWhole, j.readMarkers()
+	return &j.frame
 }
 
 func (j *jpegFile) readMarkers() error {
@@ -127,12 +116,16 @@ func (j *jpegFile) memory() int {
 	return total
 }
 
-func (j *jpegFile) draw(c *canvas) error {
-	data := j.data
+func (j *jpegFile) drawWhole(c *canvas) error {
+	data, memory := j.data, j.memory()
 	switch {
-	case c.affords(j.memory()):
-		if err := c.charge(4*j.memory() + 2*j.scans*j.width*j.height); err != nil {
-			return err
+	case j.scans > min(maxScans, maxScannedPixels/(j.width*j.height)):
+		return fmt.Errorf("%w: the JPEG has %d scans of %d x %d pixels", ErrTooLarge, j.scans, j.width, j.height)
+	case memory > maxJPEGMemory:
+		return fmt.Errorf("%w: the JPEG needs %d MiB to decode, and the limit is %d", ErrTooLarge, memory>>20, maxJPEGMemory>>20)
+	case c.affords(memory):
+		if !c.spend(4*memory + 2*j.scans*j.width*j.height) {
+			return c.stopped
 		}
 	case !j.ended:
 		return errCutShort

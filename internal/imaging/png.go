@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/flate"
+	"errors"
 	"hash/crc32"
 	"io"
 	"slices"
@@ -46,8 +47,13 @@ var pngPassesByInterlace = [][]pngPass{
 	{{0, 0, 8, 8}, {4, 0, 8, 8}, {0, 4, 4, 8}, {2, 0, 4, 4}, {0, 2, 2, 4}, {1, 0, 2, 2}, {0, 1, 1, 2}},
 }
 
+var (
+	errPNGPixels   = unusable("the PNG's pixel data is damaged")
+	errPNGChecksum = unusable("a PNG checksum is wrong")
+)
+
 type pngImage struct {
-	width, height   int
+	frame
 	colorType       byte
 	depth, channels int
 	passes          []pngPass
@@ -56,47 +62,52 @@ type pngImage struct {
 	colors, transparency []byte   // the bodies of PLTE and tRNS
 	errMissing           error    // why the pixels would end early
 	palette              *palette // for one channel of at most 8 bits
+	key                  []byte   // for the others: the pixel that is transparent
 }
 
-// nextPNGChunk splits off the first chunk; intact tells whether its checksum is right.
-// With errCutShort, it returns as much of the chunk as there is.
-func nextPNGChunk(data []byte) (kind, body, rest []byte, intact bool, err error) {
+// nextPNGChunk splits off the first chunk. Its flaw is nil, errPNGChecksum, or errCutShort with as much as there is.
+func nextPNGChunk(data []byte) (kind, body, rest []byte, flaw error) {
 	if len(data) < 8 {
-		return nil, nil, nil, false, errCutShort
+		return nil, nil, nil, errCutShort
 	}
 	if uint64(be.Uint32(data))+12 > uint64(len(data)) {
-		return data[4:8], data[8:], nil, false, errCutShort
+		return data[4:8], data[8:], nil, errCutShort
 	}
 	end := 8 + int(be.Uint32(data))
-	return data[4:8], data[8:end], data[end+4:], crc32.ChecksumIEEE(data[4:end]) == be.Uint32(data[end:]), nil
+	if crc32.ChecksumIEEE(data[4:end]) != be.Uint32(data[end:]) {
+		flaw = errPNGChecksum
+	}
+	return data[4:8], data[8:end], data[end+4:], flaw
 }
 
-func readPNG(data []byte) frame {
+func startsWithPixels(chunks []byte) bool { return len(chunks) >= 8 && string(chunks[4:8]) == "IDAT" }
+
+func readPNG(data []byte) *frame {
 	const headerEnd = len(pngSignature) + 12 + 13
 	if len(data) < headerEnd {
-		return frame{err: errCutShort}
+		return &frame{err: errCutShort}
 	}
-	kind, header, _, intact, _ := nextPNGChunk(data[len(pngSignature):headerEnd])
-	if !intact || string(kind) != "IHDR" || len(header) != 13 {
-		return frame{err: unusable("the PNG header is damaged")}
+	kind, header, _, flaw := nextPNGChunk(data[len(pngSignature):headerEnd])
+	if flaw != nil || string(kind) != "IHDR" || len(header) != 13 {
+		return &frame{err: unusable("the PNG header is damaged")}
 	}
 	colorType, depth, interlace := pngColorTypes[header[9]], int(header[8]), int(header[12])
 	if !slices.Contains(colorType.depths, depth) || header[10] != 0 || header[11] != 0 || interlace > 1 {
-		return frame{err: unusable("the PNG header names an unknown encoding")}
+		return &frame{err: unusable("the PNG header names an unknown encoding")}
 	}
 	p := &pngImage{
-		width: int(int32(be.Uint32(header))), height: int(int32(be.Uint32(header[4:]))),
 		colorType: header[9], depth: depth, channels: colorType.channels,
-		passes: pngPassesByInterlace[interlace], chunks: data[headerEnd:], errMissing: errPNGPixels,
+		passes: pngPassesByInterlace[interlace], chunks: data[headerEnd:],
 	}
-	return frame{width: p.width, height: p.height, draw: p.draw}
+	p.frame = frame{width: int(int32(be.Uint32(header))), height: int(int32(be.Uint32(header[4:]))), draw: p.drawPasses}
+	return &p.frame
 }
 
 // pngOrientation reads an eXIf chunk that precedes the pixels.
 func pngOrientation(data []byte) orientation {
-	for rest := data[len(pngSignature):]; len(rest) >= 8 && string(rest[4:8]) != "IDAT"; {
-		kind, body, after, intact, _ := nextPNGChunk(rest)
-		if intact && string(kind) == "eXIf" {
+	for rest := data[len(pngSignature):]; len(rest) > 0 && !startsWithPixels(rest); {
+		kind, body, after, flaw := nextPNGChunk(rest)
+		if flaw == nil && string(kind) == "eXIf" {
 			return exifOrientation(body)
 		}
 		rest = after
@@ -109,7 +120,6 @@ type inflater struct {
 	compressed []byte
 	source     bytes.Reader
 	flate      io.ReadCloser
-	rows       []byte
 }
 
 var inflaters = sync.Pool{New: func() any {
@@ -118,11 +128,10 @@ var inflaters = sync.Pool{New: func() any {
 	return z
 }}
 
-func (p *pngImage) draw(c *canvas) error {
+func (p *pngImage) drawPasses(c *canvas) error {
 	z := inflaters.Get().(*inflater)
 	defer inflaters.Put(z)
-	var err error
-	if z.compressed, err = p.readChunks(c.meter, z.compressed[:0]); err != nil {
+	if err := p.readChunks(c.meter, z); err != nil {
 		return err
 	}
 	// zlib's checksum is left unread, as in browsers.
@@ -130,85 +139,61 @@ func (p *pngImage) draw(c *canvas) error {
 	if len(stream) < 2 || stream[0]&0x8f != 8 || stream[1]&0x20 != 0 || be.Uint16(stream)%31 != 0 {
 		return p.errMissing
 	}
-	if err := c.chargeInput(stream, 110); err != nil { // the cost of empty blocks, each with new tables
-		return err
-	}
+	c.spendOnInput(stream, 110) // the cost of empty blocks, each with new tables
 	z.source.Reset(stream[2:])
-	if err := z.flate.(flate.Resetter).Reset(&z.source, nil); err != nil {
-		return errPNGPixels
-	}
-	p.preparePalette()
+	_ = z.flate.(flate.Resetter).Reset(&z.source, nil) // it never fails
 	for _, pass := range p.passes {
-		if err := p.drawPass(c, z, pass); err != nil {
-			return err
+		if !p.drawPass(c, z.flate, pass) {
+			return p.errMissing
 		}
 	}
 	return nil
 }
 
-var (
-	errPNGPixels   = unusable("the PNG's pixel data is damaged")
-	errPNGChecksum = unusable("a PNG checksum is wrong")
-)
-
-// readChunks notes the colours and appends the compressed pixels to buf. It reads nothing after those.
+// readChunks notes the colours and gives z the compressed pixels. It reads nothing after those.
 // As in Chromium, an IDAT chunk that is cut short or has a wrong checksum counts, and ends the pixels.
-func (p *pngImage) readChunks(m *meter, buf []byte) ([]byte, error) {
-	for rest, inPixels := p.chunks, false; ; {
-		if inPixels && (len(rest) < 8 || string(rest[4:8]) != "IDAT") {
-			return buf, nil
-		}
-		kind, body, after, intact, err := nextPNGChunk(rest)
-		if err := m.charge(100 + len(body)); err != nil {
-			return buf, err
-		}
-		rest = after
-		switch {
+func (p *pngImage) readChunks(m *meter, z *inflater) error {
+	z.compressed = z.compressed[:0]
+	for rest := p.chunks; ; {
+		kind, body, after, flaw := nextPNGChunk(rest)
+		switch rest = after; {
+		case !m.spend(100 + len(body)):
+			return m.stopped
 		case string(kind) == "IDAT":
-			if p.colorType == pngIndexed && len(p.colors) < 3 {
-				return buf, unusable("the PNG has no palette")
+			z.compressed, p.errMissing = append(z.compressed, body...), cmp.Or(flaw, errPNGPixels)
+			if flaw != nil || !startsWithPixels(rest) {
+				return p.prepareColors()
 			}
-			if buf, inPixels = append(buf, body...), true; !intact {
-				p.errMissing = cmp.Or(err, errPNGChecksum)
-				return buf, nil
-			}
-		case err != nil:
-			return buf, err
-		case kind[0]&pngOptional != 0:
-			if intact && string(kind) == "tRNS" {
-				p.transparency = body
-			}
-		case !intact:
-			return buf, errPNGChecksum
+		case errors.Is(flaw, errCutShort), flaw != nil && kind[0]&pngOptional == 0:
+			return flaw
+		case flaw == nil && string(kind) == "tRNS":
+			p.transparency = body
 		case string(kind) == "PLTE":
 			p.colors, p.transparency = body, nil
-		default:
-			return buf, unusable("the PNG has a %q chunk before its pixels", kind)
+		case kind[0]&pngOptional == 0:
+			return unusable("the PNG has a %q chunk before its pixels", kind)
 		}
 	}
 }
 
-func (p *pngImage) drawPass(c *canvas, z *inflater, pass pngPass) error {
-	width := (p.width - pass.x + pass.dx - 1) / pass.dx
-	if width == 0 {
-		return nil
-	}
-	bits := p.depth * p.channels
-	rowLen := 1 + (width*bits+7)/8 // a filter type, then samples
-	z.rows = append(z.rows[:0], make([]byte, 2*rowLen)...)
-	row, above := z.rows[:rowLen], z.rows[rowLen:]
-	for y := pass.y; y < p.height; y += pass.dy {
-		if err := c.chargeRow(20+rowLen/2, 3*rowLen+4*width); err != nil {
-			return err
-		}
-		if _, err := io.ReadFull(z.flate, row); err != nil || row[0] > filterPaeth {
-			return p.errMissing
+// drawPass reports whether the pass's rows are all there.
+func (p *pngImage) drawPass(c *canvas, rows io.Reader, pass pngPass) bool {
+	width, bits := (p.width-pass.x+pass.dx-1)/pass.dx, p.depth*p.channels
+	step, length := (bits+7)/8, (width*bits+7)/8
+	// Filters see a pixel of zeros to the left of each row. The filter type is read into that pixel's last byte.
+	row, above := make([]byte, step+length), make([]byte, step+length)
+	for y := pass.y; y < p.height && width > 0 && c.spendOnRow(20+length/2, 3*length+4*width); y += pass.dy {
+		_, err := io.ReadFull(rows, row[step-1:])
+		filter := row[step-1]
+		if err != nil || filter > filterPaeth {
+			return false
 		}
 		if c.wantsPixels() {
-			unfilter(row[0], row[1:], above[1:], (bits+7)/8)
-			c.put(p.toRGBA(c.row[:4*width], row[1:]), pass.x, y, pass.dx)
+			row[step-1] = 0
+			unfilter(filter, row, above, step)
+			c.put(p.toRGBA(c.row[:4*width], row[step:]), pass.x, y, pass.dx)
 			row, above = above, row
 		}
 	}
-	return nil
+	return true
 }

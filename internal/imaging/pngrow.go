@@ -10,7 +10,7 @@ const (
 	filterPaeth
 )
 
-// unfilter restores row in place. A pixel is step bytes long.
+// unfilter restores row in place. A pixel is step bytes long, and both rows start with an extra one of zeros.
 func unfilter(filter byte, row, above []byte, step int) {
 	above = above[:len(row)]
 	switch filter {
@@ -23,16 +23,10 @@ func unfilter(filter byte, row, above []byte, step int) {
 			row[i] += up
 		}
 	case filterAverage:
-		for i := range step {
-			row[i] += above[i] / 2
-		}
 		for i := step; i < len(row); i++ {
 			row[i] += byte((int(row[i-step]) + int(above[i])) / 2)
 		}
 	case filterPaeth:
-		for i := range step {
-			row[i] += above[i]
-		}
 		for i := step; i < len(row); i++ {
 			row[i] += byte(paeth(int(row[i-step]), int(above[i]), int(above[i-step])))
 		}
@@ -51,12 +45,15 @@ func paeth(left, up, corner int) int {
 	return best
 }
 
-// preparePalette turns indexed colours, and greys of up to 8 bits, into one kind of table.
-func (p *pngImage) preparePalette() {
-	switch {
+// prepareColors turns indexed colours, and greys of up to 8 bits, into one kind of table. For other pixels,
+// it finds the one value that tRNS makes transparent, if any.
+func (p *pngImage) prepareColors() error {
+	switch t := p.transparency; {
+	case p.colorType == pngIndexed && len(p.colors) < 3:
+		return unusable("the PNG has no palette")
 	case p.colorType == pngIndexed:
 		p.palette = newPalette(p.colors, 3, false)
-		for i, alpha := range p.transparency[:min(len(p.transparency), len(p.palette))] {
+		for i, alpha := range t[:min(len(t), len(p.palette))] {
 			p.palette[i] &= rgba(0xff, 0xff, 0xff, alpha)
 		}
 	case p.colorType == pngGray && p.depth <= 8:
@@ -66,10 +63,15 @@ func (p *pngImage) preparePalette() {
 			v := byte(i * 0xff / white)
 			p.palette[i] = rgba(v, v, v, 0xff)
 		}
-		if len(p.transparency) == 2 {
-			p.palette[p.transparency[1]] &= rgba(0xff, 0xff, 0xff, 0)
+		if len(t) == 2 {
+			p.palette[t[1]] &= rgba(0xff, 0xff, 0xff, 0)
 		}
+	case p.depth == 16:
+		p.key = t
+	case len(t) == 6:
+		p.key = []byte{t[1], t[3], t[5]}
 	}
+	return nil
 }
 
 // toRGBA returns the pixels of an unfiltered row, in dst unless they need no conversion.
@@ -88,27 +90,14 @@ func (p *pngImage) toRGBA(dst, row []byte) []byte {
 		green, blue = sample, 2*sample
 	}
 	withAlpha := p.colorType == pngGrayAlpha || p.colorType == pngRGBA
-	key := p.transparentColor()
 	for x := range len(dst) / 4 {
 		pixel, alpha := row[x*step:][:step], byte(0xff)
 		if withAlpha {
 			alpha = pixel[step-sample]
-		} else if key != nil && bytes.Equal(pixel, key) {
+		} else if bytes.Equal(pixel, p.key) {
 			alpha = 0
 		}
 		le.PutUint32(dst[4*x:], rgba(pixel[0], pixel[green], pixel[blue], alpha))
 	}
 	return dst
-}
-
-// transparentColor returns the bytes of the one pixel value that tRNS makes transparent, if any.
-func (p *pngImage) transparentColor() []byte {
-	t := p.transparency
-	if p.colorType == pngRGB && p.depth == 8 && len(t) == 6 {
-		return []byte{t[1], t[3], t[5]}
-	}
-	if len(t) == 2*p.channels {
-		return t
-	}
-	return nil
 }

@@ -13,29 +13,19 @@ import (
 // It is safe for concurrent use.
 type Source struct {
 	data   []byte
-	frames []*keptFrame // largest first
-	err    error
-}
-
-type keptFrame struct {
-	frame
-	once    sync.Once
-	img     *image.NRGBA
-	failure error
+	mu     sync.Mutex
+	frames []*frame // largest first
 }
 
 // NewSource reads only the headers of data, which must not change afterwards.
 func NewSource(data []byte) *Source {
-	frames, err := readFrames(Sniff(data), data)
-	s := &Source{data: data, err: err}
-	for _, f := range frames {
-		s.frames = append(s.frames, &keptFrame{frame: f})
-	}
-	return s
+	return &Source{data: data, frames: readFrames(Sniff(data), data)}
 }
 
 // MaxBytes is the most memory that s will hold: the file, and the pixels of all its frames.
 func (s *Source) MaxBytes() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	total := int64(len(s.data))
 	for _, f := range s.frames {
 		if f.refusal(MaxEdge) == nil {
@@ -51,23 +41,19 @@ func (s *Source) Image(size int) (*image.NRGBA, error) {
 	if size < 0 || size > MaxEdge {
 		return nil, fmt.Errorf("size %d is out of range: use 1 to %d, or 0 for the size as served", size, MaxEdge)
 	}
+	m := &meter{ctx: context.Background(), left: decodeWork}
 	if Sniff(s.data) == SVG {
-		return drawSVG(s.data, size)
+		return drawSVG(m, s.data, size)
 	}
-	frames, first := slices.Clone(s.frames), s.err
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	frames := slices.Clone(s.frames)
 	if size > 0 {
-		slices.SortStableFunc(frames, func(a, b *keptFrame) int { return cmp.Compare(a.misfit(size), b.misfit(size)) })
+		slices.SortStableFunc(frames, func(a, b *frame) int { return cmp.Compare(a.misfit(size), b.misfit(size)) })
 	}
-	m := &meter{ctx: context.Background(), limit: decodeWork}
-	for _, f := range frames {
-		f.once.Do(func() { f.img, f.failure = f.decode(m) })
-		if f.failure == nil {
-			return scale(f.img, size), nil
-		}
-		if size == 0 && f.showsTruncation(f.failure) {
-			return nil, f.failure
-		}
-		first = cmp.Or(first, f.failure)
+	img, err := firstPicture(m, frames, size == 0)
+	if err != nil {
+		return nil, err
 	}
-	return nil, first
+	return scale(img, size), nil
 }

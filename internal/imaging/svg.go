@@ -1,7 +1,6 @@
 package imaging
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"image"
@@ -18,15 +17,13 @@ const (
 
 // checkSVG accepts a well-formed SVG, unless it is known to be blank.
 func checkSVG(m *meter, data []byte) (Info, error) {
-	doc, err := svg.Parse(data, embeddedImages(func(f frame) (*image.NRGBA, error) {
-		return &image.NRGBA{Rect: image.Rectangle{Max: f.shownSize()}}, f.check(m, MaxEdge)
-	}))
+	doc, err := svg.Parse(data, embeddedImages(m))
 	if err != nil {
 		return Info{}, svgError(err)
 	}
-	doc.LimitWork(m.limit - m.used)
+	doc.LimitWork(m.left)
 	err = doc.Check()
-	m.used += doc.Work()
+	m.left -= doc.Work()
 	switch {
 	case m.ctx.Err() != nil:
 		return Info{}, m.ctx.Err()
@@ -36,9 +33,8 @@ func checkSVG(m *meter, data []byte) (Info, error) {
 	return Info{Format: SVG, Undrawable: svgError(err)}, nil
 }
 
-func drawSVG(data []byte, size int) (*image.NRGBA, error) {
-	m := &meter{ctx: context.Background(), limit: decodeWork}
-	doc, err := svg.Parse(data, embeddedImages(func(f frame) (*image.NRGBA, error) { return f.decode(m) }))
+func drawSVG(m *meter, data []byte, size int) (*image.NRGBA, error) {
+	doc, err := svg.Parse(data, embeddedImages(m))
 	if err != nil {
 		return nil, svgError(err)
 	}
@@ -52,16 +48,13 @@ func drawSVG(data []byte, size int) (*image.NRGBA, error) {
 	return img, svgError(err)
 }
 
-func embeddedImages(read func(frame) (*image.NRGBA, error)) svg.ImageReader {
+func embeddedImages(m *meter) svg.ImageReader {
 	return func(data []byte, maxPixels int) (*image.NRGBA, error) {
-		frames, err := readFrames(Sniff(data), data)
-		if err != nil {
-			return nil, err
-		}
-		if frames[0].area() > int64(maxPixels) {
+		f := readFrames(Sniff(data), data)[0]
+		if f.err == nil && f.area() > int64(maxPixels) {
 			return nil, fmt.Errorf("%w: it has too many pixels", ErrTooLarge)
 		}
-		return read(frames[0])
+		return f.picture(m)
 	}
 }
 

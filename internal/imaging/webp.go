@@ -26,27 +26,27 @@ type webpFrame struct {
 
 // readWebP finds the first picture's chunks and puts them in a plain file of their own, because
 // x/image/webp refuses animations, and flags that disagree with the chunks.
-func readWebP(data []byte) frame {
+func readWebP(data []byte) *frame {
 	end := 8 + uint64(le.Uint32(data[4:]))
 	if end > uint64(len(data)) {
-		return frame{err: errCutShort}
+		return &frame{err: errCutShort}
 	}
 	w := new(webpFrame)
 	if err := w.readChunks(data[webpHeaderLen:max(end, webpHeaderLen)]); err != nil {
-		return frame{err: err}
+		return &frame{err: err}
 	}
 	config, err := webp.DecodeConfig(bytes.NewReader(webpFile(w.pixels)))
 	if err != nil {
-		return frame{err: errWebPHeader}
+		return &frame{err: errWebPHeader}
 	}
 	size := image.Pt(config.Width, config.Height)
 	if w.canvas == (image.Point{}) {
 		w.canvas = size
 	}
 	if bounds := (image.Rectangle{Max: size}).Add(w.offset); bounds.Empty() || !bounds.In(image.Rectangle{Max: w.canvas}) {
-		return frame{err: errWebPHeader}
+		return &frame{err: errWebPHeader}
 	}
-	return frame{width: w.canvas.X, height: w.canvas.Y, draw: func(c *canvas) error { return w.draw(c, size) }}
+	return &frame{width: w.canvas.X, height: w.canvas.Y, draw: func(c *canvas) error { return w.draw(c, size) }}
 }
 
 func (w *webpFrame) draw(c *canvas, size image.Point) error {
@@ -57,16 +57,13 @@ func (w *webpFrame) draw(c *canvas, size image.Point) error {
 		perPixel, lossless = 10, w.alpha
 	}
 	memory := perPixel * (size.X + 15) * (size.Y + 15)
-	if !c.affords(memory) {
+	if !c.affords(memory) || !c.spend(20*min(memory, maxCheckMemory)) {
 		return nil
-	}
-	if err := c.charge(20 * min(memory, maxCheckMemory)); err != nil {
-		return err
 	}
 	// Ten bytes of lossless data can describe prefix codes that take 48 KiB, so a check reads only the start.
 	const startLen = 200
 	file := w.stillFile(size)
-	if c.checking() && len(lossless) > startLen {
+	if c.checking && len(lossless) > startLen {
 		file, c.visible = file[:startLen], true
 	}
 	img, err := webp.Decode(bytes.NewReader(file))
