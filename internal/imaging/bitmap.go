@@ -3,6 +3,7 @@ package imaging
 import (
 	"cmp"
 	"math/bits"
+	"slices"
 )
 
 // Values of a bitmap header's compression field.
@@ -13,6 +14,14 @@ const (
 	bitmapFields      = 3
 	bitmapAlphaFields = 6
 )
+
+var bitmapDepths = [...][]int{
+	bitmapPlain:       {1, 2, 4, 8, 16, 24, 32},
+	bitmapRLE8:        {1, 2, 4, 8},
+	bitmapRLE4:        {1, 2, 4, 8},
+	bitmapFields:      {16, 32},
+	bitmapAlphaFields: {16, 32},
+}
 
 const (
 	bmpFileHeaderLen = 14
@@ -73,7 +82,7 @@ func (b *bitmap) readHeader(data []byte, pixelsAt int64) error {
 	if b.height < 0 {
 		b.height, b.topDown = -b.height, true
 	}
-	if !b.knownEncoding() {
+	if b.compression > bitmapAlphaFields || !slices.Contains(bitmapDepths[b.compression], b.depth) {
 		return errBitmapHeader
 	}
 
@@ -103,19 +112,6 @@ func (b *bitmap) readHeader(data []byte, pixelsAt int64) error {
 	}
 	b.colors, b.pixels = data[headerLen:min(end, pixelsAt)], data[pixelsAt:]
 	return nil
-}
-
-func (b *bitmap) knownEncoding() bool {
-	indexed := b.depth == 1 || b.depth == 2 || b.depth == 4 || b.depth == 8
-	switch b.compression {
-	case bitmapPlain:
-		return indexed || b.depth == 16 || b.depth == 24 || b.depth == 32
-	case bitmapRLE8, bitmapRLE4:
-		return indexed
-	case bitmapFields, bitmapAlphaFields:
-		return b.depth == 16 || b.depth == 32
-	}
-	return false
 }
 
 func (b *bitmap) readFields(declared []byte, headerLen int) {

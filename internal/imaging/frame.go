@@ -10,7 +10,7 @@ import (
 // A frame is one picture. At first only its header has been read.
 type frame struct {
 	width, height int
-	orientation   orientation
+	orientation   orientation         // known before the first pixel is put
 	draw          func(*canvas) error // called at most once, and only if the size is within the limits
 	overrun       bool                // an ICO's directory says that the frame goes on past the end of the file
 
@@ -62,18 +62,10 @@ func (f *frame) picture(m *meter) (*image.NRGBA, error) {
 	if err := f.refusal(MaxEdge); err != nil {
 		return nil, err
 	}
-	img := &image.NRGBA{Rect: image.Rect(0, 0, f.width, f.height)}
-	if f.orientation.transposed() {
-		img.Rect = image.Rect(0, 0, f.height, f.width)
+	c := &canvas{meter: m, frame: f, row: make([]byte, 4*f.width)}
+	if !m.checking && m.spend(4*f.width*f.height) {
+		c.pix = make([]byte, 4*f.width*f.height)
 	}
-	if !m.checking {
-		if !m.spend(4 * f.width * f.height) {
-			return nil, m.stopped
-		}
-		img = image.NewNRGBA(img.Rect)
-	}
-	c := &canvas{meter: m, row: make([]byte, 4*f.width), pix: img.Pix}
-	c.origin, c.right, c.down = f.orientation.layout(f.width, f.height)
 	err := f.draw(c)
 	if err == nil && !c.visible {
 		err = errBlank
@@ -81,17 +73,20 @@ func (f *frame) picture(m *meter) (*image.NRGBA, error) {
 	if err = cmp.Or(m.stopped, err); err != nil {
 		return nil, err
 	}
-	return img, nil
+	shown := image.Rect(0, 0, f.width, f.height)
+	if f.orientation.transposed() {
+		shown = image.Rect(0, 0, f.height, f.width)
+	}
+	return &image.NRGBA{Pix: c.pix, Stride: 4 * shown.Dx(), Rect: shown}, nil
 }
 
 // A canvas takes a frame's pixels, as non-premultiplied RGBA, and notes whether any can be seen.
 type canvas struct {
 	*meter
+	frame   *frame
 	row     []byte // room for one row, for the frame to fill and put
+	pix     []byte // nil in a check
 	visible bool
-
-	pix                 []byte
-	origin, right, down int // where in pix the frame's first pixel goes, and the steps to its neighbours
 }
 
 // wantsPixels is false once a check has seen a visible pixel: the rest need only be intact.
@@ -115,10 +110,11 @@ func (c *canvas) affords(memory int) bool {
 // put places pixels on row y, from column x on, step columns apart.
 func (c *canvas) put(pixels []byte, x, y, step int) {
 	c.visible = c.visible || hasAlpha(pixels)
-	if c.checking {
+	if c.pix == nil {
 		return
 	}
-	at, stride := c.origin+x*c.right+y*c.down, step*c.right
+	at := c.frame.offset(x, y)
+	stride := c.frame.offset(x+step, y) - at
 	if stride == 4 {
 		copy(c.pix[at:], pixels)
 		return

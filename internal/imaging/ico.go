@@ -39,7 +39,7 @@ func readICOFrame(data, entry []byte) (f *frame) {
 	length, offset := uint64(le.Uint32(entry[8:])), uint64(le.Uint32(entry[12:]))
 	body := data[min(offset, uint64(len(data))):]
 	if hasPrefix(body, pngSignature) {
-		f = readPNG(body)
+		f = readPNG(body, true)
 	} else {
 		f = readBitmap(body, 0, true)
 	}

@@ -82,28 +82,24 @@ func (b *Budget) Check(ctx context.Context, data []byte) (Info, error) {
 
 // readFrames returns at least one frame, largest first.
 func readFrames(format string, data []byte) []*frame {
-	var only *frame
 	switch format {
 	case ICO:
 		return readICO(data)
 	case PNG:
-		only = readPNG(data)
-		only.orientation = pngOrientation(data) // browsers ignore it inside an ICO
+		return []*frame{readPNG(data, false)}
 	case GIF:
-		only = readGIF(data)
+		return []*frame{readGIF(data)}
 	case JPEG:
-		only = readJPEG(data)
+		return []*frame{readJPEG(data)}
 	case WebP:
-		only = readWebP(data)
+		return []*frame{readWebP(data)}
 	case BMP:
-		only = readBMP(data)
+		return []*frame{readBMP(data)}
 	case SVG:
-		only = &frame{err: unusable("an SVG has no frames")}
-	default:
-		only = &frame{err: unusable("the content is not PNG, ICO, GIF, JPEG, WebP, BMP or SVG")}
-		if len(data) == 0 {
-			only.err = unusable("the file is empty")
-		}
+		return []*frame{{err: unusable("an SVG has no frames")}}
 	}
-	return []*frame{only}
+	if len(data) == 0 {
+		return []*frame{{err: unusable("the file is empty")}}
+	}
+	return []*frame{{err: unusable("the content is not PNG, ICO, GIF, JPEG, WebP, BMP or SVG")}}
 }

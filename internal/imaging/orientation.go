@@ -8,20 +8,19 @@ type orientation uint16
 
 func (o orientation) transposed() bool { return o >= 5 && o <= 8 }
 
-// layout returns, for a stored picture of the given size, the offset of its first pixel in the shown
-// one, and the offsets from a pixel to its stored neighbours on the right and below.
-func (o orientation) layout(width, height int) (origin, right, down int) {
-	right, down = 4, 4*width
-	if o.transposed() {
-		right, down = 4*height, 4
-	}
+// offset returns where the stored pixel x, y goes in the bytes of the picture as shown.
+func (f *frame) offset(x, y int) int {
+	o := f.orientation
 	if o == 2 || o == 3 || o == 7 || o == 8 {
-		origin, right = origin+(width-1)*right, -right
+		x = f.width - 1 - x
 	}
 	if o == 3 || o == 4 || o == 6 || o == 7 {
-		origin, down = origin+(height-1)*down, -down
+		y = f.height - 1 - y
 	}
-	return origin, right, down
+	if o.transposed() {
+		return 4 * (x*f.height + y)
+	}
+	return 4 * (y*f.width + x)
 }
 
 // exifOrientation looks for the tag in the first directory of Exif data, which starts with a TIFF header.

@@ -58,6 +58,7 @@ type pngImage struct {
 	depth, channels int
 	passes          []pngPass
 	chunks          []byte // all that follows IHDR
+	skipExif        bool   // browsers take only the first, and none inside an ICO
 
 	colors, transparency []byte   // the bodies of PLTE and tRNS
 	errMissing           error    // why the pixels would end early
@@ -80,9 +81,7 @@ func nextPNGChunk(data []byte) (kind, body, rest []byte, flaw error) {
 	return data[4:8], data[8:end], data[end+4:], flaw
 }
 
-func startsWithPixels(chunks []byte) bool { return len(chunks) >= 8 && string(chunks[4:8]) == "IDAT" }
-
-func readPNG(data []byte) *frame {
+func readPNG(data []byte, inICO bool) *frame {
 	const headerEnd = len(pngSignature) + 12 + 13
 	if len(data) < headerEnd {
 		return &frame{err: errCutShort}
@@ -97,51 +96,33 @@ func readPNG(data []byte) *frame {
 	}
 	p := &pngImage{
 		colorType: header[9], depth: depth, channels: colorType.channels,
-		passes: pngPassesByInterlace[interlace], chunks: data[headerEnd:],
+		passes: pngPassesByInterlace[interlace], chunks: data[headerEnd:], skipExif: inICO,
 	}
 	p.frame = frame{width: int(int32(be.Uint32(header))), height: int(int32(be.Uint32(header[4:]))), draw: p.drawPasses}
 	return &p.frame
 }
 
-// pngOrientation reads an eXIf chunk that precedes the pixels.
-func pngOrientation(data []byte) orientation {
-	for rest := data[len(pngSignature):]; len(rest) > 0 && !startsWithPixels(rest); {
-		kind, body, after, flaw := nextPNGChunk(rest)
-		if flaw == nil && string(kind) == "eXIf" {
-			return exifOrientation(body)
-		}
-		rest = after
-	}
-	return 0
-}
-
 // An inflater holds what can be used again from one PNG to the next.
 type inflater struct {
-	compressed []byte
-	source     bytes.Reader
-	flate      io.ReadCloser
+	compressed bytes.Buffer
+	flate      io.Reader
 }
 
-var inflaters = sync.Pool{New: func() any {
-	z := new(inflater)
-	z.flate = flate.NewReader(&z.source)
-	return z
-}}
+var inflaters = sync.Pool{New: func() any { return &inflater{flate: flate.NewReader(nil)} }}
 
 func (p *pngImage) drawPasses(c *canvas) error {
 	z := inflaters.Get().(*inflater)
 	defer inflaters.Put(z)
-	if err := p.readChunks(c.meter, z); err != nil {
+	z.compressed.Reset()
+	if err := p.readChunks(c.meter, &z.compressed); err != nil {
 		return err
 	}
 	// zlib's checksum is left unread, as in browsers.
-	stream := z.compressed
-	if len(stream) < 2 || stream[0]&0x8f != 8 || stream[1]&0x20 != 0 || be.Uint16(stream)%31 != 0 {
+	if header := z.compressed.Next(2); len(header) < 2 || header[0]&0x8f != 8 || header[1]&0x20 != 0 || be.Uint16(header)%31 != 0 {
 		return p.errMissing
 	}
-	c.spendOnInput(stream, 110) // the cost of empty blocks, each with new tables
-	z.source.Reset(stream[2:])
-	_ = z.flate.(flate.Resetter).Reset(&z.source, nil) // it never fails
+	c.spendOnInput(z.compressed.Bytes(), 110)              // the cost of empty blocks, each with new tables
+	_ = z.flate.(flate.Resetter).Reset(&z.compressed, nil) // it never fails
 	for _, pass := range p.passes {
 		if !p.drawPass(c, z.flate, pass) {
 			return p.errMissing
@@ -150,24 +131,26 @@ func (p *pngImage) drawPasses(c *canvas) error {
 	return nil
 }
 
-// readChunks notes the colours and gives z the compressed pixels. It reads nothing after those.
+// readChunks notes what precedes the pixels, and writes those to compressed. It reads nothing after them.
 // As in Chromium, an IDAT chunk that is cut short or has a wrong checksum counts, and ends the pixels.
-func (p *pngImage) readChunks(m *meter, z *inflater) error {
-	z.compressed = z.compressed[:0]
+func (p *pngImage) readChunks(m *meter, compressed *bytes.Buffer) error {
 	for rest := p.chunks; ; {
 		kind, body, after, flaw := nextPNGChunk(rest)
 		switch rest = after; {
 		case !m.spend(100 + len(body)):
 			return m.stopped
 		case string(kind) == "IDAT":
-			z.compressed, p.errMissing = append(z.compressed, body...), cmp.Or(flaw, errPNGPixels)
-			if flaw != nil || !startsWithPixels(rest) {
+			compressed.Write(body)
+			if flaw != nil || len(rest) < 8 || string(rest[4:8]) != "IDAT" {
+				p.errMissing = cmp.Or(flaw, errPNGPixels)
 				return p.prepareColors()
 			}
 		case errors.Is(flaw, errCutShort), flaw != nil && kind[0]&pngOptional == 0:
 			return flaw
 		case flaw == nil && string(kind) == "tRNS":
 			p.transparency = body
+		case flaw == nil && string(kind) == "eXIf" && !p.skipExif:
+			p.orientation, p.skipExif = exifOrientation(body), true
 		case string(kind) == "PLTE":
 			p.colors, p.transparency = body, nil
 		case kind[0]&pngOptional == 0:

@@ -2,6 +2,7 @@ package imaging
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"image"
 	"io"
@@ -20,8 +21,9 @@ var errWebPHeader = unusable("the WebP header is damaged")
 
 // A webpFrame is a still WebP's picture, or the first of an animation.
 type webpFrame struct {
-	canvas, offset image.Point // zero unless the file gives them
-	alpha, pixels  []byte      // whole chunks
+	frame
+	corner, size  image.Point // of the picture, which may be smaller than the frame
+	alpha, pixels []byte      // whole chunks
 }
 
 // readWebP finds the first picture's chunks and puts them in a plain file of their own, because
@@ -36,33 +38,28 @@ func readWebP(data []byte) *frame {
 		return &frame{err: err}
 	}
 	config, err := webp.DecodeConfig(bytes.NewReader(webpFile(w.pixels)))
-	if err != nil {
-		return &frame{err: errWebPHeader}
+	w.size = image.Pt(config.Width, config.Height)
+	w.width, w.height, w.draw = cmp.Or(w.width, w.size.X), cmp.Or(w.height, w.size.Y), w.drawWhole
+	if end := w.corner.Add(w.size); err != nil || w.size.X*w.size.Y == 0 || end.X > w.width || end.Y > w.height {
+		w.err = errWebPHeader
 	}
-	size := image.Pt(config.Width, config.Height)
-	if w.canvas == (image.Point{}) {
-		w.canvas = size
-	}
-	if bounds := (image.Rectangle{Max: size}).Add(w.offset); bounds.Empty() || !bounds.In(image.Rectangle{Max: w.canvas}) {
-		return &frame{err: errWebPHeader}
-	}
-	return &frame{width: w.canvas.X, height: w.canvas.Y, draw: func(c *canvas) error { return w.draw(c, size) }}
+	return &w.frame
 }
 
-func (w *webpFrame) draw(c *canvas, size image.Point) error {
+func (w *webpFrame) drawWhole(c *canvas) error {
 	perPixel, lossless := 2, []byte(nil)
 	if hasPrefix(w.pixels, "VP8L") {
 		perPixel, lossless = 7, w.pixels
 	} else if len(w.alpha) > 8 && w.alpha[8]&3 != 0 {
 		perPixel, lossless = 10, w.alpha
 	}
-	memory := perPixel * (size.X + 15) * (size.Y + 15)
+	memory := perPixel * (w.size.X + 15) * (w.size.Y + 15)
 	if !c.affords(memory) || !c.spend(20*min(memory, maxCheckMemory)) {
 		return nil
 	}
 	// Ten bytes of lossless data can describe prefix codes that take 48 KiB, so a check reads only the start.
 	const startLen = 200
-	file := w.stillFile(size)
+	file := w.stillFile()
 	if c.checking && len(lossless) > startLen {
 		file, c.visible = file[:startLen], true
 	}
@@ -73,7 +70,7 @@ func (w *webpFrame) draw(c *canvas, size image.Point) error {
 	if err != nil {
 		return unusable("the WebP's pixel data is damaged: %v", err)
 	}
-	drawImage(c, img, w.offset.X, w.offset.Y, &videoRange)
+	drawImage(c, img, w.corner.X, w.corner.Y, &videoRange)
 	return nil
 }
 
@@ -93,12 +90,12 @@ func (w *webpFrame) readChunks(rest []byte) error {
 				return errWebPHeader
 			}
 			opaque = body[0]&(webpAlphaFlag|webpAnimationFlag) == 0
-			w.canvas = image.Pt(int(uint24(body[4:]))+1, int(uint24(body[7:]))+1)
+			w.width, w.height = int(uint24(body[4:]))+1, int(uint24(body[7:]))+1
 		case "ANMF":
 			if len(body) < webpFrameHeaderLen {
 				return errWebPHeader
 			}
-			w.offset = image.Pt(2*int(uint24(body)), 2*int(uint24(body[3:])))
+			w.corner = image.Pt(2*int(uint24(body)), 2*int(uint24(body[3:])))
 			rest = body[webpFrameHeaderLen:]
 		case "ALPH":
 			if !opaque {
@@ -119,13 +116,13 @@ func (w *webpFrame) readChunks(rest []byte) error {
 	return unusable("the WebP holds no picture")
 }
 
-func (w *webpFrame) stillFile(size image.Point) []byte {
+func (w *webpFrame) stillFile() []byte {
 	if w.alpha == nil {
 		return webpFile(w.pixels)
 	}
 	header := []byte{'V', 'P', '8', 'X', 10, 0, 0, 0, webpAlphaFlag, 0, 0, 0}
-	header = le.AppendUint32(header, uint32(size.X-1))[:len(header)+3]
-	header = le.AppendUint32(header, uint32(size.Y-1))[:len(header)+3]
+	header = le.AppendUint32(header, uint32(w.size.X-1))[:len(header)+3]
+	header = le.AppendUint32(header, uint32(w.size.Y-1))[:len(header)+3]
 	return webpFile(header, w.alpha, w.pixels)
 }
 
