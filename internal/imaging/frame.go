@@ -20,7 +20,7 @@ type frame struct {
 
 func (f *frame) area() int64 { return int64(f.width) * int64(f.height) }
 
-// refusal says why the frame is not worth drawing, if its header shows that.
+// refusal says why the frame is not worth drawing, if that is known already.
 func (f *frame) refusal(maxEdge int) error {
 	switch {
 	case f.err != nil:
@@ -68,7 +68,7 @@ func (f *frame) picture(m *meter) (*image.NRGBA, error) {
 	}
 	err := f.draw(c)
 	if err == nil && !c.visible {
-		err = errBlank
+		err = unusable("it is fully transparent")
 	}
 	if err = cmp.Or(m.stopped, err); err != nil {
 		return nil, err

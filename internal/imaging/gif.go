@@ -93,9 +93,6 @@ func (g *gifFrame) draw(c *canvas) error {
 	if gifBlocks(g.blocks, &compressed) == nil {
 		errMissing = errCutShort // which matters only if pixels are missing
 	}
-	if g.bounds.Empty() {
-		return errBlank
-	}
 	colors := newPalette(g.colors, 3, false)
 	if g.transparent >= 0 {
 		colors[g.transparent] = 0

@@ -25,7 +25,8 @@ func readICO(data []byte) []*frame {
 	if count == 0 {
 		return []*frame{{err: unusable("the ICO has no frames")}}
 	}
-	entries := slices.AppendSeq(make([][]byte, 0, count), slices.Chunk(data[icoHeaderLen:][:count*icoEntryLen], icoEntryLen))
+	directory := data[icoHeaderLen:][:count*icoEntryLen]
+	entries := slices.AppendSeq(make([][]byte, 0, 16), slices.Chunk(directory, icoEntryLen)) // most fit on the stack
 	slices.SortStableFunc(entries, func(a, b []byte) int { return cmp.Compare(declaredRank(b, cursor), declaredRank(a, cursor)) })
 	frames := make([]*frame, min(count, maxFrames))
 	for i := range frames {

@@ -35,7 +35,6 @@ var (
 	ErrTooLarge = errors.New("too large")
 
 	errCutShort = unusable("the file is cut short")
-	errBlank    = unusable("it is fully transparent")
 )
 
 var (

@@ -44,6 +44,13 @@ type jpegFile struct {
 func readJPEG(data []byte) *frame {
 	j := &jpegFile{data: data, secondScanAt: len(data)}
 	j.draw, j.err = j.drawWhole, j.readMarkers()
+	switch {
+	case j.refusal(MaxEdge) != nil:
+	case j.scans > maxScans || int64(j.scans)*j.area() > maxScannedPixels:
+		j.err = fmt.Errorf("%w: the JPEG has %d scans of %d x %d pixels", ErrTooLarge, j.scans, j.width, j.height)
+	case j.memory() > maxJPEGMemory:
+		j.err = fmt.Errorf("%w: the JPEG needs %d MiB to decode, and the limit is %d", ErrTooLarge, j.memory()>>20, maxJPEGMemory>>20)
+	}
 	return &j.frame
 }
 
@@ -119,10 +126,6 @@ func (j *jpegFile) memory() int {
 func (j *jpegFile) drawWhole(c *canvas) error {
 	data, memory := j.data, j.memory()
 	switch {
-	case j.scans > min(maxScans, maxScannedPixels/(j.width*j.height)):
-		return fmt.Errorf("%w: the JPEG has %d scans of %d x %d pixels", ErrTooLarge, j.scans, j.width, j.height)
-	case memory > maxJPEGMemory:
-		return fmt.Errorf("%w: the JPEG needs %d MiB to decode, and the limit is %d", ErrTooLarge, memory>>20, maxJPEGMemory>>20)
 	case c.affords(memory):
 		if !c.spend(4*memory + 2*j.scans*j.width*j.height) {
 			return c.stopped

@@ -106,6 +106,7 @@ func readPNG(data []byte, inICO bool) *frame {
 type inflater struct {
 	compressed bytes.Buffer
 	flate      io.Reader
+	rows       []byte
 }
 
 var inflaters = sync.Pool{New: func() any { return &inflater{flate: flate.NewReader(nil)} }}
@@ -121,10 +122,12 @@ func (p *pngImage) drawPasses(c *canvas) error {
 	if header := z.compressed.Next(2); len(header) < 2 || header[0]&0x8f != 8 || header[1]&0x20 != 0 || be.Uint16(header)%31 != 0 {
 		return p.errMissing
 	}
-	c.spendOnInput(z.compressed.Bytes(), 110)              // the cost of empty blocks, each with new tables
+	if !c.spendOnInput(z.compressed.Bytes(), 110) { // the cost of empty blocks, each with new tables
+		return c.stopped
+	}
 	_ = z.flate.(flate.Resetter).Reset(&z.compressed, nil) // it never fails
 	for _, pass := range p.passes {
-		if !p.drawPass(c, z.flate, pass) {
+		if !p.drawPass(c, z, pass) {
 			return p.errMissing
 		}
 	}
@@ -136,7 +139,8 @@ func (p *pngImage) drawPasses(c *canvas) error {
 func (p *pngImage) readChunks(m *meter, compressed *bytes.Buffer) error {
 	for rest := p.chunks; ; {
 		kind, body, after, flaw := nextPNGChunk(rest)
-		switch rest = after; {
+		rest = after
+		switch {
 		case !m.spend(100 + len(body)):
 			return m.stopped
 		case string(kind) == "IDAT":
@@ -147,9 +151,10 @@ func (p *pngImage) readChunks(m *meter, compressed *bytes.Buffer) error {
 			}
 		case errors.Is(flaw, errCutShort), flaw != nil && kind[0]&pngOptional == 0:
 			return flaw
-		case flaw == nil && string(kind) == "tRNS":
+		case flaw != nil: // an optional chunk with a wrong checksum is skipped
+		case string(kind) == "tRNS":
 			p.transparency = body
-		case flaw == nil && string(kind) == "eXIf" && !p.skipExif:
+		case string(kind) == "eXIf" && !p.skipExif:
 			p.orientation, p.skipExif = exifOrientation(body), true
 		case string(kind) == "PLTE":
 			p.colors, p.transparency = body, nil
@@ -160,13 +165,14 @@ func (p *pngImage) readChunks(m *meter, compressed *bytes.Buffer) error {
 }
 
 // drawPass reports whether the pass's rows are all there.
-func (p *pngImage) drawPass(c *canvas, rows io.Reader, pass pngPass) bool {
+func (p *pngImage) drawPass(c *canvas, z *inflater, pass pngPass) bool {
 	width, bits := (p.width-pass.x+pass.dx-1)/pass.dx, p.depth*p.channels
 	step, length := (bits+7)/8, (width*bits+7)/8
 	// Filters see a pixel of zeros to the left of each row. The filter type is read into that pixel's last byte.
-	row, above := make([]byte, step+length), make([]byte, step+length)
+	z.rows = append(z.rows[:0], make([]byte, 2*(step+length))...)
+	row, above := z.rows[:step+length], z.rows[step+length:]
 	for y := pass.y; y < p.height && width > 0 && c.spendOnRow(20+length/2, 3*length+4*width); y += pass.dy {
-		_, err := io.ReadFull(rows, row[step-1:])
+		_, err := io.ReadFull(z.flate, row[step-1:])
 		filter := row[step-1]
 		if err != nil || filter > filterPaeth {
 			return false

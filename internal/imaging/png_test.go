@@ -33,6 +33,8 @@ func pngCases() []fileCase {
 		{name: "extra rows", data: file(header, colors, imagetest.PNGPixels(row, 3)), shows: "rg rg"},
 		{name: "more alphas than colours", data: file(header, colors, chunk("tRNS", []byte{136, 0, 9}), pixels), shows: "h. h."},
 		{name: "Exif", data: file(header, colors, chunk("eXIf", exif(6)), pixels), shows: "rr gg"},
+		{name: "only the first Exif", data: file(header, colors, chunk("eXIf", nil), chunk("eXIf", exif(6)), pixels), shows: "rg rg"},
+		{name: "Exif inside an ICO", data: icoOf(file(header, colors, chunk("eXIf", exif(6)), pixels)), shows: "rg rg"},
 		{name: "transparent colour", data: file(imagetest.PNGHeader(2, 1, 8, 2, 0), chunk("tRNS", []byte{0, 255, 0, 0, 0, 0}),
 			imagetest.PNGPixels([]byte{0, 255, 0, 0, 0, 0, 255}, 1)), shows: ".b"},
 

@@ -10,7 +10,7 @@ import (
 )
 
 // A Source gives a file's picture at any number of sizes, and decodes each frame at most once.
-// It is safe for concurrent use.
+// It is safe for concurrent use; calls take turns.
 type Source struct {
 	data   []byte
 	mu     sync.Mutex
