@@ -152,47 +152,38 @@ func (s *sieve) skipTextOf(t tag) {
 		return
 	}
 	switch t.name {
-	case atom.Script:
-		s.skipScript()
-	case atom.Style, atom.Title, atom.Textarea, atom.Xmp, atom.Iframe, atom.Noembed, atom.Noframes:
-		for s.skipPast('<') {
-			if s.accept("/") && s.acceptName(t.name.String()) {
+	case atom.Script, atom.Style, atom.Title, atom.Textarea, atom.Xmp, atom.Iframe, atom.Noembed, atom.Noframes:
+		endTag := "/" + t.name.String()
+		for s.skipPast('<') && !s.acceptName(endTag) {
+			if t.name == atom.Script && s.ahead("!--") && s.skipScriptComment() {
 				break
 			}
 		}
-	default:
-		return
+		s.skipAttributes()
 	}
-	s.skipAttributes()
 }
 
-// skipScript follows the HTML standard's script states: after <!-- a nested <script> has its own end tag.
-func (s *sieve) skipScript() {
-	for s.skipPast('<') {
-		if s.acceptName("/script") {
-			return
+// skipScriptComment follows the HTML standard's script states: after <!-- a nested <script> has its own end tag.
+// It reports whether the outer script ended before the comment did.
+func (s *sieve) skipScriptComment() bool {
+	for nested := false; !s.accept("-->"); {
+		c, ok := s.peek(0)
+		if !ok {
+			return true
 		}
-		if !s.ahead("!--") {
-			continue
-		}
-		for nested := false; !s.accept("-->"); {
-			c, ok := s.peek(0)
-			if !ok {
-				return
+		s.pos++
+		switch {
+		case c != '<':
+		case s.acceptName("script"):
+			nested = true
+		case s.acceptName("/script"):
+			if !nested {
+				return true
 			}
-			s.pos++
-			switch {
-			case c != '<':
-			case s.acceptName("script"):
-				nested = true
-			case s.acceptName("/script"):
-				if !nested {
-					return
-				}
-				nested = false
-			}
+			nested = false
 		}
 	}
+	return false
 }
 
 // ahead reports whether text, given in lower case, comes next. It waits for no more input than it needs.

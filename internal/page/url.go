@@ -44,31 +44,27 @@ func resolveAny(base *url.URL, href string) (*url.URL, error) {
 	if !utf8.ValidString(href) { // a header in a legacy character set keeps its bytes
 		href = escapeNonASCII(href)
 	}
-	var parsed *whatwg.Url
-	var err error
-	if base == nil {
-		parsed, err = whatwg.Parse(href)
-	} else {
-		parsed, err = whatwg.ParseRef(base.String(), href)
+	baseURL := ""
+	if base != nil {
+		baseURL = base.String()
 	}
+	parsed, err := whatwg.ParseRef(baseURL, href)
 	if err != nil {
 		return nil, errBadURL
 	}
-	u := &url.URL{Scheme: parsed.Scheme(), Host: parsed.Host(), RawQuery: parsed.Query()}
-	if u.Scheme != "http" && u.Scheme != "https" {
-		return nil, ErrScheme
-	}
 	// net/url would encode the whole path afresh, %2F included, on meeting one of these.
 	path := parsed.Pathname()
-	u.RawPath = escapeBytes(path, func(i int) bool {
+	escaped := escapeBytes(path, func(i int) bool {
 		_, isEscape := CutEscape(path[i:])
 		return strings.IndexByte(`|^\`, path[i]) >= 0 || path[i] == '%' && !isEscape
 	})
-	u.Path = Unescape(u.RawPath)
-	if !parsed.IsIPv6() && !hostBytes.hasAll(parsed.Hostname()) {
+	u := &url.URL{Scheme: parsed.Scheme(), Host: parsed.Host(), Path: Unescape(escaped), RawPath: escaped, RawQuery: parsed.Query()}
+	switch {
+	case u.Scheme != "http" && u.Scheme != "https":
+		return nil, ErrScheme
+	case !parsed.IsIPv6() && !isPlain(parsed.Hostname(), inHost):
 		return nil, errBadURL // the standard lets through punctuation that no DNS name has
-	}
-	if len(u.RawPath)+len(u.RawQuery) > MaxHref {
+	case len(u.RawPath)+len(u.RawQuery) > MaxHref:
 		return nil, errLongHref
 	}
 	return u, nil
@@ -100,7 +96,7 @@ func resolvePlain(base *url.URL, href string) *url.URL {
 			path = directory[:strings.LastIndexByte(directory, '/')+1] + path
 		}
 	}
-	if path[0] != '/' || len(path)+len(query) > MaxHref || !pathBytes.hasAll(path) || strings.Contains(path, "/.") || !queryBytes.hasAll(query) {
+	if path[0] != '/' || len(path)+len(query) > MaxHref || !isPlain(path, inPath) || strings.Contains(path, "/.") || !isPlain(query, inQuery) {
 		return nil
 	}
 	u.Path, u.RawQuery = path, query
@@ -124,7 +120,7 @@ func isPlainAuthority(authority string) bool {
 // IsPlainHost reports whether host is a name that URL parsing would leave as it is.
 func IsPlainHost(host string) bool {
 	lastLabel := host[strings.LastIndexByte(host, '.')+1:]
-	return lastLabel != "" && isLetter(lastLabel[0]) && hostBytes.hasAll(host) && !strings.Contains(host, "xn--")
+	return lastLabel != "" && isLetter(lastLabel[0]) && isPlain(host, inHost) && !strings.Contains(host, "xn--")
 }
 
 // Redact returns text, which is meant as a URL but may not be one, without what may be a password.
@@ -136,30 +132,16 @@ func Redact(text string) string {
 	return text
 }
 
-type byteSet [256]bool
-
+// What each part of a URL may hold, besides lower-case letters and digits, and need no clean-up.
 const (
-	lowerAndDigits = "abcdefghijklmnopqrstuvwxyz0123456789"
-	unreserved     = lowerAndDigits + "ABCDEFGHIJKLMNOPQRSTUVWXYZ-._~"
+	inHost  = "-._"
+	inPath  = inHost + "/~ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	inQuery = inPath + "=&%+,:"
 )
 
-var (
-	hostBytes  = newByteSet(lowerAndDigits + "-._")
-	pathBytes  = newByteSet(unreserved + "/")
-	queryBytes = newByteSet(unreserved + "/=&%+,:")
-)
-
-func newByteSet(members string) *byteSet {
-	var set byteSet
-	for i := range len(members) {
-		set[members[i]] = true
-	}
-	return &set
-}
-
-func (set *byteSet) hasAll(text string) bool {
-	for i := range len(text) {
-		if !set[text[i]] {
+func isPlain(text, others string) bool {
+	for _, c := range []byte(text) {
+		if (c < 'a' || c > 'z') && (c < '0' || c > '9') && strings.IndexByte(others, c) < 0 {
 			return false
 		}
 	}
