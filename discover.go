@@ -86,7 +86,8 @@ func newSearch(ctx context.Context, opts []Option) (s *search, err error) {
 	if s.policy, err = s.policy.withDefaults(); err != nil {
 		return nil, err
 	}
-	s.fetcher = fetch.New(ctx, s.policy.settings(s.client), fetch.Hooks{Veto: s.Hooks.Veto, Answered: s.noteAnswer, Trace: s.trace})
+	s.fetcher = fetch.New(ctx, s.policy.settings(s.client))
+	s.fetcher.Veto, s.fetcher.Answered, s.fetcher.Trace = s.Hooks.Veto, s.noteAnswer, s.trace
 	return s, nil
 }
 
@@ -97,8 +98,11 @@ func (s *search) noteAnswer(u *url.URL, resp *fetch.Response) {
 		report.FirstAnswer = u
 	}
 	report.RetryAfter = max(report.RetryAfter, resp.RetryAfter())
-	if resp.StatusCode == http.StatusTooManyRequests && domainOf(u) == domainOf(report.FirstAnswer) {
-		s.fetcher.Stop(fetch.StatusError(resp.StatusCode))
+	if status := fetch.StatusError(resp.StatusCode); status == http.StatusTooManyRequests {
+		s.fetcher.Known(u).Dead = status
+		if domainOf(u) == domainOf(report.FirstAnswer) {
+			s.fetcher.Stop(status)
+		}
 	}
 }
 

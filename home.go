@@ -91,7 +91,7 @@ func (s *search) readPage(u *url.URL, seen []string) (declared *declarations, an
 		failures = s.traceList(StepPage, answer, &declared.links)
 	}
 	if err != nil {
-		failures = append(failures, s.fail(StepPage, answer.URL.String(), answer.Status(), err)...)
+		failures = append(failures, s.fail(StepPage, answer.URL.String(), answer.StatusCode, err)...)
 	}
 	return declared, answer, failures
 }
@@ -136,9 +136,9 @@ func (s *search) scanHTML(content io.Reader, contentType string, at *url.URL) (*
 // traceList traces what a page or manifest declares, and returns the declarations that were of no use.
 func (s *search) traceList(kind StepKind, answer fetch.Answer, l *shortlist) (failures []error) {
 	if n := len(l.candidates); n == 0 {
-		failures = s.fail(kind, answer.URL.String(), answer.Status(), hook.ErrNoLink)
+		failures = s.fail(kind, answer.URL.String(), answer.StatusCode, hook.ErrNoLink)
 	} else {
-		s.fetcher.Trace.Note(string(kind), answer.URL, answer.Status(), "declares %d %s", n, [...]string{"icon", "icons"}[min(n-1, 1)])
+		s.fetcher.Trace.Note(string(kind), answer.URL, answer.StatusCode, "declares %d %s", n, [...]string{"icon", "icons"}[min(n-1, 1)])
 	}
 	for _, refused := range l.refused {
 		failures = append(failures, s.fail(StepIcon, refused.href, 0, refused.err)...)

@@ -60,16 +60,16 @@ func (s *search) try(v *visit, c candidate, likelyLast bool) []error {
 		s.askedIcons[c.href] = true
 	}
 	if err != nil {
-		return s.fail(StepIcon, answer.URL.String(), answer.Status(), err)
+		return s.fail(StepIcon, answer.URL.String(), answer.StatusCode, err)
 	}
 	icon.Source = c.source
 	switch trace, kind := s.fetcher.Trace, string(StepIcon); {
 	case answer.Unchanged:
-		trace.Note(kind, answer.URL, answer.Status(), "unchanged")
+		trace.Note(kind, answer.URL, answer.StatusCode, "unchanged")
 	case icon.Format == FormatSVG:
-		trace.Note(kind, answer.URL, answer.Status(), "%s, %d bytes", icon.Format, len(icon.Data))
+		trace.Note(kind, answer.URL, answer.StatusCode, "%s, %d bytes", icon.Format, len(icon.Data))
 	default:
-		trace.Note(kind, answer.URL, answer.Status(), "%s, %dx%d, %d bytes", icon.Format, icon.Width, icon.Height, len(icon.Data))
+		trace.Note(kind, answer.URL, answer.StatusCode, "%s, %dx%d, %d bytes", icon.Format, icon.Width, icon.Height, len(icon.Data))
 	}
 	s.keep(icon, c.class)
 	return nil

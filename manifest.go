@@ -31,7 +31,7 @@ func (s *search) readManifest(v *visit) []error {
 		err = parseManifest(body, &v.manifest)
 	}
 	if err != nil {
-		return s.fail(StepManifest, answer.URL.String(), answer.Status(), err)
+		return s.fail(StepManifest, answer.URL.String(), answer.StatusCode, err)
 	}
 	return s.traceList(StepManifest, answer, &v.manifest)
 }

@@ -9,7 +9,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"time"
 
@@ -58,23 +57,23 @@ func NewClient(ctx context.Context, s Settings) *Client {
 }
 
 // New returns a fetcher with a client of its own, for one task that must end within s.Timeout.
-func New(ctx context.Context, s Settings, hooks Hooks) *Fetcher {
+func New(ctx context.Context, s Settings) *Fetcher {
 	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout, ErrTimeout)
 	c := NewClient(ctx, s)
 	c.lasting, c.robots.budget = s.Base != nil, robotstxt.MaxBytes+64<<10 // room for one file of the largest size
-	f := c.Start(ctx, hooks)
+	f := c.Start(ctx)
 	f.cancel = cancel
 	return f
 }
 
 // Start returns a fetcher for one task. The caller must close it.
-func (c *Client) Start(ctx context.Context, hooks Hooks) *Fetcher {
-	return &Fetcher{Hooks: hooks, client: c, ctx: ctx, cancel: func() {}, origins: map[origin]*Contact{}}
+func (c *Client) Start(ctx context.Context) *Fetcher {
+	return &Fetcher{client: c, ctx: ctx, cancel: func() {}, origins: map[origin]*Contact{}}
 }
 
 // RoundTrip sends a caller's own request as a fetcher sends one hop.
 func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
-	f := c.Start(req.Context(), Hooks{})
+	f := c.Start(req.Context())
 	// A browser's reading of the URL is the one that servers and proxies act on: 127.1 is loopback, and /a/../b is /b.
 	u, err := page.Resolve(nil, req.URL.String())
 	r := Request{URL: u}
@@ -127,7 +126,7 @@ func (c *Client) awaitRobots(ctx context.Context, o origin) error {
 	case <-c.asking.DoChan(o.scheme+o.host, func() (any, error) {
 		ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), c.Timeout, ErrTimeout)
 		defer cancel()
-		f := c.Start(ctx, Hooks{})
+		f := c.Start(ctx)
 		f.robotsOf(o)
 		return nil, f.Close()
 	}):
@@ -136,22 +135,9 @@ func (c *Client) awaitRobots(ctx context.Context, o origin) error {
 	return ctx.Err()
 }
 
-type pool interface{ CloseIdleConnections() }
-
 // CloseIdleConnections lets [http.Client.CloseIdleConnections] through.
 func (c *Client) CloseIdleConnections() {
 	if p, ok := c.transport.(pool); ok {
 		p.CloseIdleConnections()
-	}
-}
-
-// sweepEvery is how many connections are left in a lasting pool between two sweeps, on average.
-const sweepEvery = 16
-
-// leave is told that n more connections stay idle. No setting of net/http bounds idle HTTP/2 connections, so now and
-// then it closes them. Chance stands in for a counter, which lookups would have to share.
-func (c *Client) leave(n int) {
-	if c.lasting && rand.IntN(sweepEvery) < n {
-		c.CloseIdleConnections()
 	}
 }

@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"errors"
+	"math/rand/v2"
 	"net/url"
 
 	"github.com/favicon/favicon/internal/netguard"
@@ -45,5 +46,27 @@ func (c *Contact) note(opened, closing bool, err error) {
 	}
 	if c.Timeouts > 1 || errors.Is(err, ErrNoConnection) || errors.Is(err, netguard.ErrPrivate) {
 		c.Dead = err
+	}
+}
+
+type pool interface{ CloseIdleConnections() }
+
+// wantsClose reports whether a connection would be left idle in a lasting pool after r. One that other tasks
+// may share, such as a CDN's, is left to the sweep, unless middleware hides the pool from it.
+func (f *Fetcher) wantsClose(r Request, to *Contact) bool {
+	_, canSweep := f.client.transport.(pool)
+	return f.client.lasting && (r.Last || to.forwards) && (to.opened || !canSweep)
+}
+
+// sweepEvery is how many connections are left in a lasting pool between two sweeps, on average.
+const sweepEvery = 16
+
+// sweep now and then closes idle connections, since no setting of net/http bounds those of HTTP/2.
+// Chance stands in for a counter, which lookups would have to share.
+func (f *Fetcher) sweep() {
+	for _, contact := range f.origins {
+		if f.client.lasting && contact.leftOpen && rand.IntN(sweepEvery) == 0 {
+			f.client.CloseIdleConnections()
+		}
 	}
 }

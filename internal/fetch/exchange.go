@@ -1,10 +1,12 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -13,48 +15,50 @@ import (
 	"github.com/favicon/favicon/internal/netguard"
 )
 
-// exchange sends req, and follows no redirect. The timeout covers the body too. Even after an error, r must be closed.
-func (r *Response) exchange(c *Client, req *http.Request, timeout time.Duration) error {
-	r.checkPeer = c.Base != nil && !c.AllowPrivate && !c.ViaProxy // our own transport checks before it dials
-	r.ctx, r.cancel = context.WithCancelCause(req.Context())
-	r.timer = time.AfterFunc(timeout, func() { r.cancel(ErrTimeout) })
+// exchange sends req, and follows no redirect. The timeout covers the body too.
+func (f *Fetcher) exchange(req *http.Request) (*Response, error) {
+	r := &Response{fetcher: f, from: f.Known(req.URL), limit: math.MaxInt64}
+	r.ctx, r.cancel = context.WithCancelCause(f.ctx)
+	r.timer = time.AfterFunc(f.requestTimeout(), func() { r.cancel(ErrTimeout) })
 	trace := &httptrace.ClientTrace{GetConn: func(string) { r.dialing.Store(true) }, GotConn: r.gotConn}
-	resp, err := c.transport.RoundTrip(req.WithContext(httptrace.WithClientTrace(r.ctx, trace)))
+	resp, err := f.client.transport.RoundTrip(req.WithContext(httptrace.WithClientTrace(r.ctx, trace)))
 	if err != nil {
-		return r.explain(err)
+		resp = new(http.Response)
 	}
 	if r.Response = resp; resp.Body == nil {
 		resp.Body = http.NoBody
 	}
-	return context.Cause(r.ctx)
+	if err = cmp.Or(err, context.Cause(r.ctx)); err != nil {
+		err = r.explain(err)
+		_ = r.Close()
+	}
+	r.from.note(r.newConn.Load(), req.Close, err)
+	return r, err
 }
 
+// gotConn stops a request that is about to be written to a private peer. Our own transport checks before it dials.
 func (r *Response) gotConn(info httptrace.GotConnInfo) {
 	r.dialing.Store(false)
-	if r.checkPeer {
-		if err := netguard.CheckPeer(info.Conn.RemoteAddr()); err != nil {
-			r.refuse(info, err)
-			return
-		}
-	}
 	if !info.Reused {
 		r.newConn.Store(true)
 	}
+	if c := r.fetcher.client; c.Base == nil || c.AllowPrivate || c.ViaProxy {
+		return
+	}
+	if err := netguard.CheckPeer(info.Conn.RemoteAddr()); err != nil {
+		r.cancel(err)
+		closeHTTP1(info.Conn)
+	}
 }
 
-// refuse stops a request that is about to be written to a connection.
-func (r *Response) refuse(info httptrace.GotConnInfo, why error) {
-	r.cancel(why)
-	conn := info.Conn
-	if secure, ok := conn.(*tls.Conn); ok {
-		// HTTP/2 looks at the context before it writes, and the caller's own requests may share the connection.
-		if secure.ConnectionState().NegotiatedProtocol == "h2" {
-			r.newConn.Store(!info.Reused)
-			return
-		}
-		conn = secure.NetConn()
+// closeHTTP1 is needed since HTTP/1 writes a request whether or not it is cancelled.
+// HTTP/2 looks at the context first, and the caller's own requests may share its connection.
+func closeHTTP1(conn net.Conn) {
+	if secure, ok := conn.(*tls.Conn); !ok {
+		_ = conn.Close()
+	} else if secure.ConnectionState().NegotiatedProtocol != "h2" {
+		_ = secure.NetConn().Close()
 	}
-	_ = conn.Close() // HTTP/1 writes the request whether or not it is cancelled
 }
 
 // explain sorts a transport's error into this package's kinds.
@@ -65,8 +69,8 @@ func (r *Response) explain(err error) error {
 	cause := context.Cause(r.ctx)
 	if timeout, ok := errors.AsType[net.Error](err); cause == nil && ok && timeout.Timeout() {
 		cause = ErrTimeout
-		r.cancel(cause)
 	}
+	r.fetcher.stalled = r.fetcher.stalled || errors.Is(cause, ErrTimeout)
 	switch {
 	case errors.Is(cause, ErrTimeout) && unconnected:
 		return fmt.Errorf("%w: %w", ErrNoConnection, cause)

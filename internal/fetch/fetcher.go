@@ -3,9 +3,7 @@ package fetch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"math"
 	"net/http"
 	"net/url"
 	"time"
@@ -23,20 +21,15 @@ var ErrRedirects = fmt.Errorf("more than %d redirects", MaxRedirects)
 // AcceptPage is the Accept header for HTML.
 const AcceptPage = "text/html,application/xhtml+xml,*/*;q=0.8"
 
-// Hooks let a task refuse requests and hear of them. Any may be nil.
-type Hooks struct {
+// A Fetcher makes the requests of one task, one after another. The task may set its exported fields.
+type Fetcher struct {
 	Veto     func(*url.URL) error      // asked before each request, and before its time starts to run
 	Answered func(*url.URL, *Response) // told of each status, those of robots.txt and redirects too
 	Trace    Trace
-}
 
-// A Fetcher makes the requests of one task, one after another.
-type Fetcher struct {
-	Hooks
-	client *Client
-	ctx    context.Context
-	cancel context.CancelFunc
-
+	client  *Client
+	ctx     context.Context
+	cancel  context.CancelFunc
 	origins map[origin]*Contact
 	cookies cookies
 	open    *Response // the latest; its connection may serve the next request
@@ -53,32 +46,24 @@ type Request struct {
 	Admit  func(hop *url.URL) error // if set, may refuse each hop
 	Held   Version                  // makes the request for its URL conditional
 	Last   bool                     // no other request is likely to follow
-	OneHop bool                     // the answer's URL is where a redirect leads, and it is not asked
 }
 
 // A Version names a file that the caller holds.
 type Version struct{ URL, ETag, LastModified string }
 
-// An Answer is how a request ended. Only its Response is missing after a failure.
+// An Answer is how a request ended. After a failure it has only its URL and Moves.
 type Answer struct {
-	*Response          // valid until the fetcher's next request
-	URL       *url.URL // where the redirects ended
-	Moves     []Move   // the way there
-	Unchanged bool     // the server confirms the version that is held
+	*Response           // valid until the fetcher's next request
+	StatusCode int      // the Response's, or 0
+	URL        *url.URL // where the redirects ended
+	Moves      []Move   // the way there
+	Unchanged  bool     // the server confirms the version that is held
 }
 
 // A Move is one redirect.
 type Move struct {
 	To     *url.URL
 	Status int
-}
-
-// Status returns 0 if there is no response.
-func (a Answer) Status() int {
-	if a.Response == nil {
-		return 0
-	}
-	return a.StatusCode
 }
 
 // Get returns the first answer that is not a redirect, whatever its status.
@@ -107,7 +92,7 @@ func (f *Fetcher) Get(r Request) (a Answer, err error) {
 		}
 		location := resp.Header.Get("Location")
 		if location == "" || !isRedirect(resp.StatusCode) {
-			a.Response = resp
+			a.Response, a.StatusCode = resp, resp.StatusCode
 			return a, nil
 		}
 		if via, previous = append(via, req), resp.Response; len(via) > MaxRedirects {
@@ -117,10 +102,7 @@ func (f *Fetcher) Get(r Request) (a Answer, err error) {
 		if err != nil {
 			return a, fmt.Errorf("redirects to %.200q: %w", location, err)
 		}
-		if f.move(r, &a, Move{next, resp.StatusCode}); r.OneHop {
-			a.Response = resp
-			return a, nil
-		}
+		f.move(r, &a, Move{next, resp.StatusCode})
 	}
 }
 
@@ -177,43 +159,32 @@ func (f *Fetcher) newRequest(r Request, u *url.URL) *http.Request {
 	return req
 }
 
-// wantsClose reports whether a connection would be left idle in a lasting pool after r. One that other tasks
-// may share, such as a CDN's, is left to the sweep, unless middleware hides the pool from it.
-func (f *Fetcher) wantsClose(r Request, to *Contact) bool {
-	_, canSweep := f.client.transport.(pool)
-	return f.client.lasting && (r.Last || to.forwards) && (to.opened || !canSweep)
-}
-
 // send makes one exchange for r, in place of the one before. It moves a if the transport follows redirects itself.
 func (f *Fetcher) send(r Request, a *Answer, req *http.Request) (*Response, error) {
-	f.replaceOpen(&Response{origin: originOf(req.URL), limit: math.MaxInt64})
-	err := f.open.exchange(f.client, req, f.requestTimeout())
-	f.Known(req.URL).note(f.open.newConn.Load(), req.Close, err)
+	f.release(f.Known(req.URL))
+	resp, err := f.exchange(req)
 	if err != nil {
 		return nil, err
 	}
-	if f.open.StatusCode == http.StatusTooManyRequests {
-		f.Known(req.URL).Dead = StatusError(http.StatusTooManyRequests)
-	}
 	if f.Answered != nil {
-		f.Answered(req.URL, f.open)
+		f.Answered(req.URL, resp)
 	}
-	resp := f.open
-	return resp, f.admitHidden(r, a, req)
+	err = f.admitHidden(r, a, req, resp.Request)
+	f.release(resp.from) // the robots.txt that this may have asked for
+	f.open = resp
+	return resp, err
 }
 
-func (f *Fetcher) replaceOpen(next *Response) {
-	if f.open != nil {
-		if f.stalled = f.hasStalled(); f.open.origin == next.origin {
-			f.open.Drain()
-		}
-		_ = f.open.Close()
+// release closes the open response, and saves its connection if the next request is for the same origin.
+func (f *Fetcher) release(next *Contact) {
+	if f.open == nil {
+		return
 	}
-	f.open = next
-}
-
-func (f *Fetcher) hasStalled() bool {
-	return f.stalled || f.open != nil && errors.Is(context.Cause(f.open.ctx), ErrTimeout)
+	if f.open.from == next {
+		f.open.Drain()
+	}
+	_ = f.open.Close()
+	f.open = nil
 }
 
 func (f *Fetcher) requestTimeout() time.Duration {
@@ -230,7 +201,7 @@ func (f *Fetcher) requestTimeout() time.Duration {
 // ShortOfTime reports whether stalled requests have left time for little more than one that is sure to matter.
 func (f *Fetcher) ShortOfTime() bool {
 	deadline, ok := f.ctx.Deadline()
-	return ok && f.hasStalled() && time.Until(deadline) < f.client.Timeout/8
+	return ok && f.stalled && time.Until(deadline) < f.client.Timeout/8
 }
 
 // Stop has all further requests fail with why.
@@ -245,12 +216,6 @@ func (f *Fetcher) Close() (err error) {
 		err = f.open.Close()
 	}
 	f.cancel()
-	left := 0
-	for _, contact := range f.origins {
-		if contact.leftOpen {
-			left++
-		}
-	}
-	f.client.leave(left)
+	f.sweep()
 	return err
 }

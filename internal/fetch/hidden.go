@@ -8,21 +8,15 @@ import (
 	"github.com/favicon/favicon/internal/page"
 )
 
-// admitHidden takes in the redirects that a caller's transport followed by itself on the way to the open response.
+// admitHidden takes in the redirects that a caller's transport followed by itself between the request sent and the last.
 // They cannot be undone, but an answer that would have been refused is not used.
-func (f *Fetcher) admitHidden(r Request, a *Answer, sent *http.Request) error {
-	resp := f.open
+func (f *Fetcher) admitHidden(r Request, a *Answer, sent, last *http.Request) error {
 	var hops []*http.Request
-	for hop := resp.Request; hop != nil && isMoved(hop, sent); hop = hop.Response.Request {
+	for hop := last; hop != nil && isMoved(hop, sent); hop = hop.Response.Request {
 		if hops = append(hops, hop); hop.Response == nil || len(hops) > MaxRedirects {
 			break
 		}
 	}
-	if len(hops) == 0 {
-		return nil
-	}
-	f.open = nil // so that it stays open while robots.txt is asked
-	defer func() { f.replaceOpen(resp) }()
 	for _, hop := range slices.Backward(hops) {
 		to, err := page.Resolve(nil, hop.URL.String())
 		if err != nil {

@@ -28,15 +28,14 @@ const (
 type Response struct {
 	*http.Response
 
-	origin      origin
-	checkPeer   bool
+	fetcher     *Fetcher
+	from        *Contact
 	ctx         context.Context
 	cancel      context.CancelCauseFunc
 	timer       *time.Timer
 	dialing     atomic.Bool
 	newConn     atomic.Bool
 	read, limit int64 // bytes on the wire
-	ended       bool
 	inflater    *inflater
 }
 
@@ -46,7 +45,6 @@ func (r *Response) Read(p []byte) (int, error) {
 	}
 	n, err := r.Body.Read(p[:min(int64(len(p)), r.limit-r.read)])
 	r.read += int64(n)
-	r.ended = err != nil
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = r.explain(err)
 	}
@@ -62,19 +60,15 @@ func (r *Response) Close() error {
 		inflaters.Put(r.inflater)
 		r.inflater = nil
 	}
-	if r.Response == nil {
-		return nil
-	}
 	return r.Body.Close()
 }
 
 // Drain reads what is left of a short body, so that the next request can use its connection.
 func (r *Response) Drain() {
-	if r.Response == nil || r.ProtoMajor != 1 || r.ended || r.Response.Close || r.Body == http.NoBody || r.ContentLength-r.read > maxDrain {
-		return
+	if r.ProtoMajor == 1 && !r.Response.Close && r.ContentLength-r.read <= maxDrain {
+		r.timer.Reset(maxDrainTime)
+		_, _ = io.CopyN(io.Discard, r.Body, maxDrain+1)
 	}
-	r.timer.Reset(maxDrainTime)
-	_, _ = io.CopyN(io.Discard, r.Body, maxDrain+1)
 }
 
 // Err returns a StatusError unless the status is 2xx.

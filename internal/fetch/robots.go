@@ -92,7 +92,7 @@ func (f *Fetcher) robotsOf(o origin) *robotsFile {
 
 // readRobots applies the status rules of RFC 9309, section 2.3.1.
 func (f *Fetcher) readRobots(answer Answer, err error) *robotsFile {
-	status := answer.Status()
+	status := answer.StatusCode
 	switch {
 	case status/100 == 2:
 		var body []byte
