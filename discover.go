@@ -71,14 +71,26 @@ type search struct {
 	budget  imaging.Budget
 	each    func(*Icon) bool // if set, is given every icon until it returns false
 
-	askedPages []string
-	askedIcons map[string]bool
+	askedPages history
+	askedIcons history
 	best       *Icon
 	bestScore  score
 }
 
+// A history holds the URLs that have been asked.
+type history []string
+
+// add refuses an address that was seen before its request began. Within one, a URL may redirect to itself to set a cookie.
+func (h *history) add(address string, seen history) error {
+	if slices.Contains(seen, address) {
+		return errAskedBefore
+	}
+	*h = append(*h, address)
+	return nil
+}
+
 func newSearch(ctx context.Context, opts []Option) (s *search, err error) {
-	s = &search{ctx: ctx, askedIcons: map[string]bool{}}
+	s = &search{ctx: ctx}
 	s.Hooks = new(hook.Hooks)
 	for _, opt := range opts {
 		opt(&s.options)
@@ -174,7 +186,7 @@ func (s *search) trySources(v *visit) (failures []error) {
 			failures = append(failures, s.readManifest(v)...)
 			failures = append(failures, s.tryDeclared(v, &v.manifest, false)...)
 		default:
-			failures = append(failures, s.tryFile(v, source, v.page, len(v.sources) == 0)...)
+			failures = append(failures, s.tryFile(v, source, v.page)...)
 		}
 		if !v.contact.Answered && !v.isSite {
 			return failures
@@ -184,7 +196,7 @@ func (s *search) trySources(v *visit) (failures []error) {
 	for _, at := range []*url.URL{v.page, v.first} {
 		for _, source := range s.policy.Sources {
 			if filePaths[source] != "" && s.wants(source) {
-				failures = append(failures, s.tryFile(v, source, at, false)...)
+				failures = append(failures, s.tryFile(v, source, at)...)
 			}
 		}
 	}
@@ -211,18 +223,18 @@ func (s *search) wants(source Source) bool {
 var filePaths = map[Source]string{SourceRoot: "/favicon.ico", SourceTouch: "/apple-touch-icon.png"}
 
 // tryFile asks the origin of page for an icon that nothing declares.
-func (s *search) tryFile(v *visit, source Source, page *url.URL, likelyLast bool) []error {
+func (s *search) tryFile(v *visit, source Source, page *url.URL) []error {
 	c := candidate{source: source, url: &url.URL{Scheme: page.Scheme, Host: page.Host, Path: filePaths[source]}}
-	if s.askedIcons[c.url.String()] {
+	if slices.Contains(s.askedIcons, c.url.String()) {
 		return nil
 	}
 	if source == SourceTouch && s.policy.Robots == RobotsPages && !v.isSite { // where the page is disallowed, only /favicon.ico is asked
 		if err := s.fetcher.Permit(page); err != nil {
-			s.askedIcons[c.url.String()] = true
+			s.askedIcons = append(s.askedIcons, c.url.String())
 			return s.fail(StepIcon, c.url.String(), 0, err)
 		}
 	}
-	failures := s.try(v, c, likelyLast)
+	failures := s.try(v, c)
 	v.blocked = v.blocked || source == SourceRoot && slices.ContainsFunc(failures, isRefusal)
 	return failures
 }
@@ -230,7 +242,7 @@ func (s *search) tryFile(v *visit, source Source, page *url.URL, likelyLast bool
 // tryDeclared tries, in order, each of a list's last resorts or each of its others that promises a better icon.
 func (s *search) tryDeclared(v *visit, l *shortlist, lastResorts bool) (failures []error) {
 	var tried []class
-	for i, c := range l.candidates {
+	for _, c := range l.candidates {
 		if (c.class == classLastResort) != lastResorts {
 			continue
 		}
@@ -250,8 +262,7 @@ func (s *search) tryDeclared(v *visit, l *shortlist, lastResorts bool) (failures
 		if s.fetcher.Known(c.url).Dead == nil {
 			tried = append(tried, c.class)
 		}
-		likelyLast := c.edge >= s.policy.Size || i+1 == len(l.candidates) || l.candidates[i+1].class >= classSmall
-		failures = append(failures, s.try(v, c, likelyLast)...)
+		failures = append(failures, s.try(v, c)...)
 	}
 	return failures
 }

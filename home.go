@@ -30,7 +30,7 @@ func (s *search) readHome(v *visit) []error {
 	}
 	for _, at := range d.own {
 		if s.policy.uses(SourceRoot) && s.best == nil {
-			failures = append(failures, s.tryFile(&own, SourceRoot, at, false)...)
+			failures = append(failures, s.tryFile(&own, SourceRoot, at)...)
 		}
 	}
 	if v.blocked = own.blocked; d.isSignIn() {
@@ -71,19 +71,14 @@ func (s *search) followHome(v *visit) ([]fetch.Move, []error) {
 
 // readPage returns no declarations if there is no page at u, or if it leads to one that was seen.
 // If the transfer fails, what came before still counts.
-func (s *search) readPage(u *url.URL, seen []string) (declared *declarations, answer fetch.Answer, failures []error) {
+func (s *search) readPage(u *url.URL, seen history) (declared *declarations, answer fetch.Answer, failures []error) {
 	r := fetch.Request{URL: u, Kind: string(StepPage), Accept: fetch.AcceptPage, Robots: true, Admit: func(hop *url.URL) error {
-		address := hop.String()
-		if slices.Contains(seen, address) {
-			return errAskedBefore
-		}
-		s.askedPages = append(s.askedPages, address)
-		return nil
+		return s.askedPages.add(hop.String(), seen)
 	}}
 	var err error
 	if s.pageHTML != nil { // the caller's page is the first
 		declared, err = s.scanHTML(bytes.NewReader(s.pageHTML), "", u)
-		answer.URL, s.pageHTML, s.askedPages = u, nil, []string{u.String()}
+		answer.URL, s.pageHTML, s.askedPages = u, nil, history{u.String()}
 	} else if answer, err = s.fetcher.Get(r); err == nil {
 		declared, err = s.scan(answer)
 	}

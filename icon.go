@@ -46,18 +46,12 @@ func (s *search) newShortlist(home *url.URL) shortlist {
 }
 
 // try keeps the icon that c names on v's page if it is the best so far, or returns why there is none.
-// If it is likely the last, its connection is closed.
-func (s *search) try(v *visit, c candidate, likelyLast bool) []error {
+func (s *search) try(v *visit, c candidate) []error {
 	icon, answer, err := c.inline, fetch.Answer{URL: c.url}, c.err
-	switch {
-	case c.url != inlineURL:
-		if answer, err = s.askIcon(v, c.url, likelyLast && s.each == nil); err == nil {
-			icon, err = s.readIcon(answer)
-		}
-	case s.askedIcons[c.href]:
-		return nil
-	default:
-		s.askedIcons[c.href] = true
+	if c.url == inlineURL {
+		err = cmp.Or(err, s.askedIcons.add(c.href, s.askedIcons))
+	} else if answer, err = s.askIcon(v, c.url); err == nil {
+		icon, err = s.readIcon(answer)
 	}
 	if err != nil {
 		return s.fail(StepIcon, answer.URL.String(), answer.StatusCode, err)
@@ -75,26 +69,17 @@ func (s *search) try(v *visit, c candidate, likelyLast bool) []error {
 	return nil
 }
 
-func (s *search) askIcon(v *visit, u *url.URL, likelyLast bool) (fetch.Answer, error) {
-	var hops []string
-	answer, err := s.fetcher.Get(fetch.Request{
-		URL: u, Kind: string(StepIcon), Accept: s.policy.acceptHeader(), Robots: s.policy.Robots == RobotsAll, Held: s.held(), Last: likelyLast,
+func (s *search) askIcon(v *visit, u *url.URL) (fetch.Answer, error) {
+	seen := s.askedIcons
+	return s.fetcher.Get(fetch.Request{
+		URL: u, Kind: string(StepIcon), Accept: s.policy.acceptHeader(), Robots: s.policy.Robots == RobotsAll, Held: s.held(), Last: s.each == nil,
 		Admit: func(hop *url.URL) error {
-			address := hop.String()
-			if s.askedIcons[address] {
-				return errAskedBefore
-			}
 			if v.avoid != "" && domainOf(hop) == v.avoid {
 				return errOtherParty
 			}
-			hops = append(hops, address)
-			return s.policy.checkDomain(hop, v.page)
+			return cmp.Or(s.askedIcons.add(hop.String(), seen), s.policy.checkDomain(hop, v.page))
 		},
 	})
-	for _, hop := range hops { // only now, since a URL may redirect to itself to set a cookie
-		s.askedIcons[hop] = true
-	}
-	return answer, err
 }
 
 // held returns the previous icon's version, if that would be accepted today.
