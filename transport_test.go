@@ -103,3 +103,20 @@ func TestConditionDoesNotHoldForAnotherFile(t *testing.T) {
 		t.Errorf("%s is %d wide", icon.URL, icon.Width)
 	}
 }
+
+func TestOwnRedirectIsNotTakenForTheTransports(t *testing.T) {
+	web := healthyWeb()
+	web.Set("https://example.com/i.png", favicontest.Redirect("/new.png"))
+	web.Set("https://example.com/new.png", favicontest.PNG(32))
+	client := web.Client()
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return nil }
+	var moves []favicon.Step
+	mustDiscover(t, web, favicon.WithClient(client), favicon.WithTrace(func(step favicon.Step) {
+		if step.Status/100 == 3 {
+			moves = append(moves, step)
+		}
+	}))
+	if len(moves) != 1 {
+		t.Errorf("one redirect is traced as %v", moves)
+	}
+}

@@ -12,8 +12,12 @@ import (
 // They cannot be undone, but an answer that would have been refused is not used.
 func (f *Fetcher) admitHidden(r Request, a *Answer, sent, last *http.Request) error {
 	var hops []*http.Request
-	for hop := last; hop != nil && isMoved(hop, sent); hop = hop.Response.Request {
-		if hops = append(hops, hop); hop.Response == nil || len(hops) > MaxRedirects {
+	for hop := last; hop != nil && len(hops) <= MaxRedirects; hop = hop.Response.Request {
+		redirected := hop.Response != nil && hop.Response != sent.Response
+		if redirected || isElsewhere(hop, sent) {
+			hops = append(hops, hop)
+		}
+		if !redirected {
 			break
 		}
 	}
@@ -35,10 +39,11 @@ func (f *Fetcher) admitHidden(r Request, a *Answer, sent, last *http.Request) er
 	return nil
 }
 
-// isMoved tells a redirect from middleware that sends the same request to another address, or through a gateway.
-func isMoved(hop, sent *http.Request) bool {
-	if hop.Response != nil || hop.URL == nil || hop.URL == sent.URL {
-		return hop.Response != nil
+// isElsewhere tells a redirect that left no record from middleware that sends the same request to another address,
+// or through a gateway.
+func isElsewhere(hop, sent *http.Request) bool {
+	if hop.URL == nil {
+		return false
 	}
 	other := hop.URL.Path != sent.URL.Path || hop.Host != sent.Host && hop.URL.Host != sent.URL.Host
 	return other && !strings.Contains(hop.URL.RequestURI(), sent.URL.Hostname())
