@@ -221,15 +221,13 @@ func declaredFormat(mediaType string) Format {
 	switch subtype := strings.TrimPrefix(strings.TrimSpace(mediaType), "image/"); subtype {
 	case "x-icon", "vnd.microsoft.icon", "ico", "icon":
 		return FormatICO
-	case "png":
-		return FormatPNG
 	case "jpeg", "jpg":
 		return FormatJPEG
 	case "svg+xml", "svg":
 		return FormatSVG
 	case "bmp", "x-ms-bmp":
 		return FormatBMP
-	case "gif", "webp", "avif", "jxl", "tiff", "heic":
+	case "png", "gif", "webp", "avif", "jxl", "tiff", "heic":
 		return Format("image/" + subtype)
 	}
 	return ""

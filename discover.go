@@ -80,7 +80,8 @@ type search struct {
 // A history holds the URLs that have been asked.
 type history []string
 
-// add refuses an address that was seen before its request began. Within one, a URL may redirect to itself to set a cookie.
+// add refuses an address that was seen before its request began. A request may pass one twice,
+// since a URL may redirect to itself to set a cookie.
 func (h *history) add(address string, seen history) error {
 	if slices.Contains(seen, address) {
 		return errAskedBefore
@@ -122,38 +123,37 @@ func (s *search) noteAnswer(u *url.URL, resp *fetch.Response) {
 type visit struct {
 	start    *url.URL
 	contact  *fetch.Contact // the fetcher keeps it up to date
-	sources  []Source       // yet to be tried
 	failures []error
 
-	first    *url.URL      // where the page's redirects ended
-	page     *url.URL      // where its refreshes did
-	declared *declarations // nil until the page has been asked
-	manifest shortlist
-	avoid    string // another party's domain, from which no icon is taken
-	isSite   bool   // there is a page, or a sign-in gate before it
-	lost     bool   // the redirects ended at a host that does not connect
-	blocked  bool   // /favicon.ico is refused to the robot
+	first     *url.URL // where the page's redirects ended
+	page      *url.URL // where its refreshes did
+	askedPage bool
+	declared  declarations
+	manifest  shortlist
+	avoid     string // another party's domain, from which no icon is taken
+	isSite    bool   // there is a page, or a sign-in gate before it
+	lost      bool   // the redirects ended at a host that does not connect
+	blocked   bool   // /favicon.ico is refused to the robot
 }
 
-// tryOrigins goes from https to http where there is no answer, and to www where there is no sign of a site.
+func (s *search) newVisit(start *url.URL) *visit {
+	return &visit{start: start, first: start, page: start, contact: s.fetcher.Known(start)}
+}
+
+// spares reports whether v leaves no need to try another origin: another scheme is for a host that gave no answer,
+// and www for one with no sign of a site.
+func (v *visit) spares(start *url.URL) bool {
+	return v.isSite || v.contact.HasRobots || v.contact.Answered && v.start.Host == start.Host
+}
+
+// tryOrigins visits t's origins until one is the site.
 func (s *search) tryOrigins(t target) result {
 	var visits []*visit
-hosts:
-	for _, host := range t.hosts() {
-		var v *visit
-		for _, scheme := range t.schemes() {
-			start := t.start(scheme, host)
-			v = &visit{start: start, first: start, page: start, contact: s.fetcher.Known(start), sources: s.policy.Sources}
+	for _, start := range t.starts() {
+		if s.best == nil && !slices.ContainsFunc(visits, func(v *visit) bool { return v.spares(start) }) {
+			v := s.newVisit(start)
+			v.failures = s.trySources(v)
 			visits = append(visits, v)
-			if v.failures = s.trySources(v); s.best != nil || s.fetcher.Err() != nil {
-				break hosts
-			}
-			if v.contact.Answered {
-				break
-			}
-		}
-		if v.isSite || v.contact.HasRobots {
-			break
 		}
 	}
 	// An origin that connected and said nothing may only have choked on one URL. It waits until now, as it may stall again.
@@ -162,21 +162,21 @@ hosts:
 			v.failures = append(v.failures, s.trySources(v)...)
 		}
 	}
-	return resultOf(visits)
+	return resultOf(visits...)
 }
 
 func isSite(visits []*visit) bool {
 	return slices.ContainsFunc(visits, func(v *visit) bool { return v.isSite })
 }
 
-// trySources tries what is left of v's sources, and breaks off if the origin does not answer.
+// trySources tries each source, and breaks off at a failure while the origin has not answered.
+// Since nothing is asked twice, a second call goes on from there.
 func (s *search) trySources(v *visit) (failures []error) {
-	for len(v.sources) > 0 {
-		source := v.sources[0]
-		if v.sources = v.sources[1:]; !s.wants(source) {
+	for _, source := range s.policy.Sources {
+		if !s.wants(source) {
 			continue
 		}
-		if v.declared == nil && (source == SourceLink || source == SourceManifest) {
+		if !v.askedPage && (source == SourceLink || source == SourceManifest) {
 			failures = append(failures, s.readHome(v)...)
 		}
 		switch source {
@@ -188,7 +188,7 @@ func (s *search) trySources(v *visit) (failures []error) {
 		default:
 			failures = append(failures, s.tryFile(v, source, v.page)...)
 		}
-		if !v.contact.Answered && !v.isSite {
+		if len(failures) > 0 && !v.contact.Answered && !v.isSite {
 			return failures
 		}
 	}
@@ -200,9 +200,7 @@ func (s *search) trySources(v *visit) (failures []error) {
 			}
 		}
 	}
-	if v.declared != nil {
-		failures = append(failures, s.tryDeclared(v, &v.declared.links, true)...)
-	}
+	failures = append(failures, s.tryDeclared(v, &v.declared.links, true)...)
 	return append(failures, s.tryDeclared(v, &v.manifest, true)...)
 }
 

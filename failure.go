@@ -35,7 +35,7 @@ type result struct {
 	blocked  bool
 }
 
-func resultOf(visits []*visit) (r result) {
+func resultOf(visits ...*visit) (r result) {
 	anyAnswered := slices.ContainsFunc(visits, func(v *visit) bool { return v.contact.Answered })
 	for i, v := range visits {
 		// Beside an origin that answered, a silent one matters only if it was slow: the first, or after connecting.

@@ -26,8 +26,9 @@ func Fetch(ctx context.Context, iconURL string, opts ...Option) (*Icon, error) {
 	if err != nil || errors.Is(c.err, page.ErrBadData) {
 		return nil, invalid(iconURL, cmp.Or(err, c.err))
 	}
-	r := result{failures: s.try(&visit{page: c.url}, c)}
-	r.answered = c.url == inlineURL || s.fetcher.Known(c.url).Answered && !slices.ContainsFunc(r.failures, isUnconnected)
-	r.blocked = slices.ContainsFunc(r.failures, isRefusal)
-	return s.finish(cmp.Or(c.url.Host, "data: URL"), r)
+	v := s.newVisit(c.url)
+	v.failures = s.try(v, c)
+	v.isSite = c.url == inlineURL // it needs no answer
+	v.lost, v.blocked = slices.ContainsFunc(v.failures, isUnconnected), slices.ContainsFunc(v.failures, isRefusal)
+	return s.finish(cmp.Or(c.url.Host, "data: URL"), resultOf(v))
 }

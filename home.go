@@ -24,7 +24,7 @@ func (s *search) readHome(v *visit) []error {
 		return failures
 	}
 	end, own := moves[len(moves)-1].To, *v
-	own.first, own.page, own.declared, own.isSite = d.own[0], d.own[0], new(declarations), true
+	own.first, own.page, own.declared, own.isSite = d.own[0], d.own[0], declarations{}, true
 	if d.away {
 		own.avoid = domainOf(end)
 	}
@@ -45,14 +45,14 @@ func (s *search) readHome(v *visit) []error {
 // followHome reads the page at v's start, and follows a refresh from one that declares nothing.
 func (s *search) followHome(v *visit) ([]fetch.Move, []error) {
 	declared, answer, failures := s.readPage(v.start, s.askedPages)
-	v.declared, v.isSite, v.lost = new(declarations), declared != nil, declared == nil && slices.ContainsFunc(failures, isUnconnected)
+	v.askedPage, v.isSite, v.lost = true, declared != nil, declared == nil && slices.ContainsFunc(failures, isUnconnected)
 	// An origin that is only slow may still have a /favicon.ico.
 	if end := s.fetcher.Known(answer.URL); end.Answered || end.Dead == nil && end.Timeouts > 0 {
 		v.first, v.page = answer.URL, answer.URL
 	}
 	moves := answer.Moves
 	for refreshes := 0; declared != nil; refreshes++ {
-		v.declared, v.page, s.Hooks.Report.Page = declared, answer.URL, answer.URL
+		v.declared, v.page, s.Hooks.Report.Page = *declared, answer.URL, answer.URL
 		next, seen := declared.refresh, s.askedPages
 		if next == nil || refreshes == maxRefreshes || declared.links.hasGood() {
 			break

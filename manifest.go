@@ -22,11 +22,9 @@ func (s *search) readManifest(v *visit) []error {
 	if v.declared.manifest == "" {
 		return nil
 	}
-	v.manifest = s.newShortlist(v.page)
 	body, answer, err := s.askManifest(v)
-	if answer.Response != nil {
-		v.manifest.base.URL = answer.URL
-	}
+	v.manifest = s.newShortlist(v.page)
+	v.manifest.base.URL = answer.URL
 	if err == nil {
 		err = parseManifest(body, &v.manifest)
 	}
@@ -39,7 +37,7 @@ func (s *search) readManifest(v *visit) []error {
 func (s *search) askManifest(v *visit) (body []byte, answer fetch.Answer, err error) {
 	if page.IsData(v.declared.manifest) {
 		body, err = page.DecodeData(v.declared.manifest)
-		return body, fetch.Answer{URL: inlineURL}, err
+		return body, fetch.Answer{URL: v.page}, err
 	}
 	u, err := v.declared.links.base.Resolve(v.declared.manifest)
 	if err != nil {

@@ -3,6 +3,7 @@ package favicon
 import (
 	"cmp"
 	"errors"
+	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -46,23 +47,27 @@ func (t target) String() string {
 	return t.host
 }
 
-func (t target) schemes() []string {
-	switch {
-	case t.exact && t.scheme != "":
-		return []string{t.scheme}
-	case t.scheme == "http" && strings.LastIndexByte(t.host, ':') > strings.LastIndexByte(t.host, ']'): // a port speaks one
-		return []string{"http", "https"}
+// starts returns the page at each origin that may be the site's, in the order to try them in.
+func (t target) starts() (starts []*url.URL) {
+	schemes, hosts := []string{"https", "http"}, []string{t.host}
+	hasPort := strings.LastIndexByte(t.host, ':') > strings.LastIndexByte(t.host, ']')
+	if t.exact && t.scheme != "" {
+		schemes = []string{t.scheme}
+	} else if t.scheme == "http" && hasPort { // a port speaks one
+		schemes = []string{"http", "https"}
 	}
-	return []string{"https", "http"}
-}
-
-// hosts returns the host and, for a registered domain, its www.
-func (t target) hosts() []string {
-	_, literal := netguard.Literal(t.host)
-	if t.exact || literal || strings.ContainsAny(t.host, ":[") || registeredDomain(t.host) != t.host || strings.HasPrefix(t.host, "www.") {
-		return []string{t.host}
+	_, literal := netguard.Literal(strings.Trim(t.host, "[]"))
+	if !t.exact && !literal && !hasPort && registeredDomain(t.host) == t.host && !strings.HasPrefix(t.host, "www.") {
+		hosts = append(hosts, "www."+t.host) // only a registered domain has one
 	}
-	return []string{t.host, "www." + t.host}
+	for _, host := range hosts {
+		for _, scheme := range schemes {
+			u := *cmp.Or(t.page, &url.URL{Path: "/"})
+			u.Scheme, u.Host = scheme, host
+			starts = append(starts, &u)
+		}
+	}
+	return starts
 }
 
 // widen returns the host of a page, or the registered domain of a host, if that is another site than t.
@@ -78,15 +83,6 @@ func (p Policy) widen(t target) (target, bool) {
 	return wider, err == nil && wider != t
 }
 
-func (t target) start(scheme, host string) *url.URL {
-	u := url.URL{Path: "/"}
-	if t.page != nil {
-		u = *t.page
-	}
-	u.Scheme, u.Host = scheme, host
-	return &u
-}
-
 var (
 	errEmptySite = errors.New("it is empty")
 	errBadName   = errors.New("not a valid host name")
@@ -97,57 +93,46 @@ func (p *Policy) parseSite(ref string) (target, error) {
 	if err != nil {
 		return target{}, err
 	}
-	t := target{scheme: scheme}
 	if p.Scope != ScopePage {
 		rest = rest[:authorityEnd(rest)] // so a referrer's path may be of any length
 	}
+	var u *url.URL
 	name, port := rest, ""
-	if t.host = rest; p.Scope == ScopePage || !page.IsPlainHost(rest) {
-		u, err := page.Resolve(nil, cmp.Or(scheme, "https")+"://"+rest)
-		if err != nil {
+	if p.Scope == ScopePage || !page.IsPlainHost(rest) {
+		if u, err = page.Resolve(nil, cmp.Or(scheme, "https")+"://"+rest); err != nil {
 			return target{}, err
 		}
 		name, port = strings.TrimSuffix(u.Hostname(), "."), u.Port()
-		if port == "80" && scheme == "" { // as in an address bar
-			port, t.scheme = "", "http"
-		}
-		if t.host = name; strings.Contains(name, ":") {
-			t.host = "[" + name + "]"
-		}
-		if p.Scope == ScopePage {
-			t.page = u
-		}
+	}
+	if port == "80" && scheme == "" { // as in an address bar
+		scheme, port = "http", ""
 	}
 	_, literal := netguard.Literal(name)
 	if !literal && !isDNSName(name) || name == "http" || name == "https" { // as in https//example.com
 		return target{}, errBadName
 	}
 	local := p.AllowPrivate && (literal || netguard.IsLocalName(name))
-	t.exact = local
+	t := target{host: name, exact: local}
 	if p.Scope == ScopeDomain && !local {
-		port = ""
+		t.host, port = registeredDomain(name), ""
 	}
 	if !p.AllowPrivate {
 		if err := netguard.CheckHost(name, port); err != nil {
 			return target{}, err
 		}
 	}
-	if p.Scope == ScopeDomain && !local && !literal {
-		t.host = registeredDomain(name)
-	}
-	if port != "" {
-		t.host += ":" + port
+	if port != "" || strings.Contains(name, ":") {
+		t.host = strings.TrimSuffix(net.JoinHostPort(t.host, port), ":") // which puts IPv6 in brackets
 	}
 	switch {
-	case t.page != nil:
+	case p.Scope == ScopePage:
 		if local {
-			t.scheme = cmp.Or(t.scheme, "http") // a page's name needs one scheme, and this is a browser's
+			scheme = cmp.Or(scheme, "http") // a page's name needs one scheme, and this is a browser's
 		}
-		t.page = t.start(cmp.Or(t.scheme, "https"), t.host)
-	case !local && port == "":
-		t.scheme = ""
-	case !local && t.scheme == "https" && port != "80":
-		t.scheme = "" // it is tried first anyway
+		u.Scheme, u.Host = cmp.Or(scheme, "https"), t.host
+		t.scheme, t.page = scheme, u
+	case local, port == "80", port != "" && scheme == "http": // any other site is tried with https first anyway
+		t.scheme = scheme
 	}
 	return t, nil
 }
@@ -184,10 +169,8 @@ func splitScheme(ref string) (scheme, rest string, err error) {
 }
 
 func authorityEnd(rest string) int {
-	for i := range len(rest) {
-		if c := rest[i]; c == '/' || c == '?' || c == '#' || c == '\\' {
-			return i
-		}
+	if end := strings.IndexAny(rest, `/?#\`); end >= 0 {
+		return end
 	}
 	return len(rest)
 }

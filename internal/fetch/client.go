@@ -10,8 +10,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/cookiejar"
 	"time"
 
+	"golang.org/x/net/publicsuffix"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/favicon/favicon/internal/bot"
@@ -34,6 +36,7 @@ type Client struct {
 
 	transport http.RoundTripper
 	lasting   bool // the transport outlives a Fetcher, so its idle connections need a bound
+	checkPeer bool
 	robots    robotsCache
 	asking    singleflight.Group
 }
@@ -45,14 +48,11 @@ func NewClient(ctx context.Context, s Settings) *Client {
 		s.UserAgent = bot.UserAgent(s.Agent)
 	}
 	c := &Client{Settings: s, lasting: true, robots: robotsCache{budget: 32 << 20}}
-	switch {
-	case s.Base == nil:
-		c.transport = NewTransport(ctx, s.AllowPrivate)
-	case s.Base.Transport == nil:
-		c.transport = http.DefaultTransport
-	default:
-		c.transport = s.Base.Transport
+	if s.Base == nil {
+		c.Base = &http.Client{Transport: NewTransport(ctx, s.AllowPrivate)}
 	}
+	c.transport = cmp.Or(c.Base.Transport, http.DefaultTransport)
+	c.checkPeer = s.Base != nil && !s.AllowPrivate && !s.ViaProxy // our own transport checks before it dials
 	return c
 }
 
@@ -68,7 +68,8 @@ func New(ctx context.Context, s Settings) *Fetcher {
 
 // Start returns a fetcher for one task. The caller must close it.
 func (c *Client) Start(ctx context.Context) *Fetcher {
-	return &Fetcher{client: c, ctx: ctx, cancel: func() {}, origins: map[origin]*Contact{}}
+	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
+	return &Fetcher{client: c, ctx: ctx, cancel: func() {}, origins: map[origin]*Contact{}, jar: jar}
 }
 
 // RoundTrip sends a caller's own request as a fetcher sends one hop.

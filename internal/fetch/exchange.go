@@ -36,13 +36,13 @@ func (f *Fetcher) exchange(req *http.Request) (*Response, error) {
 	return r, err
 }
 
-// gotConn stops a request that is about to be written to a private peer. Our own transport checks before it dials.
+// gotConn stops a request that is about to be written to a private peer.
 func (r *Response) gotConn(info httptrace.GotConnInfo) {
 	r.dialing.Store(false)
 	if !info.Reused {
 		r.newConn.Store(true)
 	}
-	if c := r.fetcher.client; c.Base == nil || c.AllowPrivate || c.ViaProxy {
+	if !r.fetcher.client.checkPeer {
 		return
 	}
 	if err := netguard.CheckPeer(info.Conn.RemoteAddr()); err != nil {

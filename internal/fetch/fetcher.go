@@ -27,14 +27,15 @@ type Fetcher struct {
 	Answered func(*url.URL, *Response) // told of each status, those of robots.txt and redirects too
 	Trace    Trace
 
-	client  *Client
-	ctx     context.Context
-	cancel  context.CancelFunc
-	origins map[origin]*Contact
-	cookies cookies
-	open    *Response // the latest; its connection may serve the next request
-	stalled bool      // a request has timed out
-	stopped error
+	client      *Client
+	ctx         context.Context
+	cancel      context.CancelFunc
+	origins     map[origin]*Contact
+	jar         http.CookieJar
+	cookieBytes int
+	open        *Response // the latest; its connection may serve the next request
+	stalled     bool      // a request has timed out
+	stopped     error
 }
 
 // A Request is a URL to follow through its redirects.
@@ -75,9 +76,9 @@ func (f *Fetcher) Get(r Request) (a Answer, err error) {
 			return a, err
 		}
 		req := f.newRequest(r, a.URL)
-		if base := f.client.Base; previous != nil && base != nil && base.CheckRedirect != nil {
+		if check := f.client.Base.CheckRedirect; previous != nil && check != nil {
 			req.Response = previous
-			if err := base.CheckRedirect(req, via); err != nil {
+			if err := check(req, via); err != nil {
 				return a, fmt.Errorf("the client's CheckRedirect refuses it: %w", err)
 			}
 		}
@@ -85,7 +86,7 @@ func (f *Fetcher) Get(r Request) (a Answer, err error) {
 		if err != nil {
 			return a, err
 		}
-		f.cookies.keep(a.URL, resp.Response)
+		f.keepCookies(a.URL, resp.Response)
 		a.Unchanged = resp.StatusCode == http.StatusNotModified && req.Header.Get("If-None-Match")+req.Header.Get("If-Modified-Since") != ""
 		if a.Unchanged && a.URL.String() != r.Held.URL {
 			continue // the transport took the condition along to another file
@@ -148,7 +149,9 @@ func (f *Fetcher) newRequest(r Request, u *url.URL) *http.Request {
 		Header: http.Header{"User-Agent": values[0:1:1], "Accept": values[1:2:2], "Accept-Encoding": values[2:3:3]},
 		Close:  f.wantsClose(r, f.Known(u)),
 	}).WithContext(f.ctx)
-	f.cookies.addTo(req)
+	for _, cookie := range f.jar.Cookies(u) {
+		req.AddCookie(cookie)
+	}
 	if r.Held.URL != "" && r.Held.URL == u.String() {
 		for name, value := range map[string]string{"If-None-Match": r.Held.ETag, "If-Modified-Since": r.Held.LastModified} {
 			if value != "" {
@@ -192,8 +195,8 @@ func (f *Fetcher) requestTimeout() time.Duration {
 	if deadline, ok := f.ctx.Deadline(); ok && f.stalled { // more may stall, and the last resort still needs its turn
 		limit = min(limit, time.Until(deadline)/2)
 	}
-	if base := f.client.Base; base != nil && base.Timeout > 0 {
-		limit = min(limit, base.Timeout)
+	if f.client.Base.Timeout > 0 {
+		limit = min(limit, f.client.Base.Timeout)
 	}
 	return limit
 }
