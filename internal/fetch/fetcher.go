@@ -149,8 +149,10 @@ func (f *Fetcher) newRequest(r Request, u *url.URL) *http.Request {
 		Header: http.Header{"User-Agent": values[0:1:1], "Accept": values[1:2:2], "Accept-Encoding": values[2:3:3]},
 		Close:  f.wantsClose(r, f.Known(u)),
 	}).WithContext(f.ctx)
-	for _, cookie := range f.jar.Cookies(u) {
-		req.AddCookie(cookie)
+	if f.HasCookies() { // even an empty jar looks up the public suffix
+		for _, cookie := range f.jar.Cookies(u) {
+			req.AddCookie(cookie)
+		}
 	}
 	if r.Held.URL != "" && r.Held.URL == u.String() {
 		for name, value := range map[string]string{"If-None-Match": r.Held.ETag, "If-Modified-Since": r.Held.LastModified} {
