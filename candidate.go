@@ -26,6 +26,7 @@ type candidate struct {
 	class  class
 	edge   int // as declared; 0 if unknown, or if it is said to be an SVG
 	href   string
+	last   bool // no request is likely to follow its own, so that may close its connection
 
 	base   page.Base // what it was vetted against; the rest is set only then
 	url    *url.URL
@@ -55,8 +56,7 @@ const (
 	maxListed  = 16 // of each class; more than are tried, since those on a dead host cost no request
 
 	// A link that would come first is vetted at once, up to this many. Any other is vetted when its turn comes.
-	maxVetted    = 256
-	inlineWeight = 64 // a data: URL counts as so many others
+	maxVetted = 256
 )
 
 // A shortlist holds the best of the icons that a page or manifest declares, in the order to try them in.
@@ -82,9 +82,7 @@ func (l *shortlist) add(d declaration) {
 	c := l.policy.classify(d)
 	place, _ := slices.BinarySearchFunc(l.candidates, c, compareCandidates)
 	if c.err == nil && place == 0 && l.vetted < maxVetted {
-		if l.vetted++; page.IsData(c.href) {
-			l.vetted += inlineWeight
-		}
+		l.vetted++
 		l.vet(&c, l.base)
 	}
 	if c.err != nil {

@@ -223,6 +223,7 @@ var filePaths = map[Source]string{SourceRoot: "/favicon.ico", SourceTouch: "/app
 // tryFile asks the origin of page for an icon that nothing declares.
 func (s *search) tryFile(v *visit, source Source, page *url.URL) []error {
 	c := candidate{source: source, url: &url.URL{Scheme: page.Scheme, Host: page.Host, Path: filePaths[source]}}
+	c.last = source == s.policy.Sources[len(s.policy.Sources)-1]
 	if slices.Contains(s.askedIcons, c.url.String()) {
 		return nil
 	}
@@ -240,7 +241,7 @@ func (s *search) tryFile(v *visit, source Source, page *url.URL) []error {
 // tryDeclared tries, in order, each of a list's last resorts or each of its others that promises a better icon.
 func (s *search) tryDeclared(v *visit, l *shortlist, lastResorts bool) (failures []error) {
 	var tried []class
-	for _, c := range l.candidates {
+	for i, c := range l.candidates {
 		if (c.class == classLastResort) != lastResorts {
 			continue
 		}
@@ -260,6 +261,7 @@ func (s *search) tryDeclared(v *visit, l *shortlist, lastResorts bool) (failures
 		if s.fetcher.Known(c.url).Dead == nil {
 			tried = append(tried, c.class)
 		}
+		c.last = c.edge >= s.policy.Size || i+1 == len(l.candidates) || l.candidates[i+1].class >= classSmall
 		failures = append(failures, s.try(v, c)...)
 	}
 	return failures

@@ -17,7 +17,7 @@ func Fetch(ctx context.Context, iconURL string, opts ...Option) (*Icon, error) {
 		return nil, invalid(iconURL, err)
 	}
 	defer s.fetcher.Close()
-	c := candidate{url: inlineURL}
+	c := candidate{url: inlineURL, last: true}
 	if page.IsData(iconURL) {
 		c.inline, c.err = s.check(page.DecodeData(iconURL))
 	} else {

@@ -24,15 +24,22 @@ type found struct {
 var (
 	errSelfLink   = errors.New("it names the page itself")
 	errOtherParty = errors.New("it may be another party's")
+	errManyInline = errors.New("too many icons are inline")
 )
+
+// maxInline is how many data: URLs of one page or manifest are decoded.
+const maxInline = 16
 
 // newShortlist returns an empty list for the icons of the page at home.
 // Its vet resolves an href, or checks an inline icon.
 func (s *search) newShortlist(home *url.URL) shortlist {
+	inline := 0
 	return shortlist{policy: &s.policy, base: page.Base{URL: home}, vet: func(c *candidate, base page.Base) {
 		if c.base = base; page.IsData(c.href) {
-			c.url = inlineURL
-			c.inline, c.err = s.check(page.DecodeData(c.href))
+			c.url, c.err = inlineURL, errManyInline
+			if inline++; inline <= maxInline {
+				c.inline, c.err = s.check(page.DecodeData(c.href))
+			}
 			return
 		}
 		switch c.url, c.err = base.Resolve(c.href); {
@@ -50,7 +57,7 @@ func (s *search) try(v *visit, c candidate) []error {
 	icon, answer, err := c.inline, fetch.Answer{URL: c.url}, c.err
 	if c.url == inlineURL {
 		err = cmp.Or(err, s.askedIcons.add(c.href, s.askedIcons))
-	} else if answer, err = s.askIcon(v, c.url); err == nil {
+	} else if answer, err = s.askIcon(v, c); err == nil {
 		icon, err = s.readIcon(answer)
 	}
 	if err != nil {
@@ -69,10 +76,11 @@ func (s *search) try(v *visit, c candidate) []error {
 	return nil
 }
 
-func (s *search) askIcon(v *visit, u *url.URL) (fetch.Answer, error) {
+func (s *search) askIcon(v *visit, c candidate) (fetch.Answer, error) {
 	seen := s.askedIcons
 	return s.fetcher.Get(fetch.Request{
-		URL: u, Kind: string(StepIcon), Accept: s.policy.acceptHeader(), Robots: s.policy.Robots == RobotsAll, Held: s.held(), Last: s.each == nil,
+		URL: c.url, Kind: string(StepIcon), Accept: s.policy.acceptHeader(), Robots: s.policy.Robots == RobotsAll,
+		Held: s.held(), Last: c.last && s.each == nil,
 		Admit: func(hop *url.URL) error {
 			if v.avoid != "" && domainOf(hop) == v.avoid {
 				return errOtherParty

@@ -132,6 +132,17 @@ func TestHealthySiteCostsOneConnection(t *testing.T) {
 	})
 }
 
+func TestMissingFirstSourceKeepsTheConnection(t *testing.T) {
+	forEachClient(t, func(t *testing.T, server *loopbackServer, client *http.Client) {
+		rootFirst := favicon.StrictPolicy()
+		rootFirst.Scope, rootFirst.AllowPrivate = favicon.ScopeHost, true
+		_, err := favicon.Discover(t.Context(), server.site(1), favicon.WithClient(client), favicon.WithPolicy(rootFirst))
+		if err != nil || server.opened.Load() != 1 {
+			t.Errorf("%d connections: %v", server.opened.Load(), err)
+		}
+	})
+}
+
 func TestRedirectAndFailureLeaveNoConnection(t *testing.T) {
 	forEachClient(t, func(t *testing.T, target *loopbackServer, client *http.Client) {
 		server := startServer(t, "h2", http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {

@@ -2,6 +2,7 @@ package favicon_test
 
 import (
 	"bufio"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
@@ -113,7 +114,18 @@ func worstPages() map[string][]byte {
 	for n := range 22000 {
 		fmt.Fprintf(&attributes, " a%d", n)
 	}
+	// Blank inline icons of every kind: the first use up the budget, and the others what an empty one still allows.
+	var blanks string
+	for n := range 16 {
+		edge := 4096 - n
+		blank := imagetest.PNGOfChunks(imagetest.PNGHeader(edge, 512, 1, 0, 0), imagetest.PNGChunk("tRNS", []byte{0, 0}),
+			imagetest.PNGPixels(make([]byte, 512*(1+(edge+7)/8)), 1))
+		for i, kind := range []string{"sizes=32x32", "", "sizes=200x200", "sizes=16x16", "type=image/avif", "media=print"} {
+			blanks += fmt.Sprintf(`<link rel=icon %s href="data:;base64,%s#%d">`, kind, base64.StdEncoding.EncodeToString(blank), i)
+		}
+	}
 	return map[string][]byte{
+		"blanks":     []byte(blanks),
 		"attributes": fill("<link rel=icon" + attributes.String() + ">"),
 		"inline":     fill(`<link rel=icon href="data:,GIF89a` + strings.Repeat("%00", 25000) + strings.Repeat("x", 75000) + `">`),
 		"tags":       fill("<p>"),

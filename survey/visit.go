@@ -22,9 +22,6 @@ const (
 	urlBytes     = 150
 )
 
-// errMoved ends a request at its first redirect.
-var errMoved = errors.New("moved")
-
 // An outcome is what asking for one page showed.
 type outcome struct {
 	node     *node
@@ -57,32 +54,24 @@ func (v *visitor) visit(ctx context.Context, n *node, readLinks bool) (o outcome
 		return o
 	}
 	fetcher := v.client.Start(ctx)
-	defer fetcher.Close()
-	var last *fetch.Response
 	fetcher.Veto = func(u *url.URL) error { return v.admit(ctx, u) }
 	fetcher.Answered = func(u *url.URL, resp *fetch.Response) {
-		last = resp
 		v.pacer.rest(u, max(v.walk.Delay, min(resp.RetryAfter(), maxRetryAfter)))
 	}
-	answer, err := fetcher.Get(fetch.Request{URL: o.url, Accept: fetch.AcceptPage, Robots: true, Admit: func(hop *url.URL) error {
-		if hop != o.url {
-			return errMoved
-		}
-		return nil
-	}})
-	if o.asked = !isRefusal(err); o.asked {
+	defer fetcher.Close()
+	answer, err := fetcher.Get(fetch.Request{URL: o.url, Accept: fetch.AcceptPage, Robots: true, OneHop: true})
+	if o.err, o.asked = err, !isRefusal(err); o.asked {
 		defer v.pacer.rest(o.url, v.walk.Delay)
 	}
-	switch {
-	case errors.Is(err, errMoved):
-		o.redirect = answer.URL
-	case err == nil:
-		o.links, o.err = readPage(answer, readLinks)
-	default:
-		o.err = err
+	if err != nil {
 		return o
 	}
-	last.Drain()
+	defer answer.Drain()
+	if len(answer.Moves) > 0 {
+		o.redirect = answer.URL
+	} else {
+		o.links, o.err = readPage(answer, readLinks)
+	}
 	return o
 }
 

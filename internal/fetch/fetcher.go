@@ -47,6 +47,7 @@ type Request struct {
 	Admit  func(hop *url.URL) error // if set, may refuse each hop
 	Held   Version                  // makes the request for its URL conditional
 	Last   bool                     // no other request is likely to follow
+	OneHop bool                     // the answer's URL is where a redirect leads, and it is not asked
 }
 
 // A Version names a file that the caller holds.
@@ -103,7 +104,10 @@ func (f *Fetcher) Get(r Request) (a Answer, err error) {
 		if err != nil {
 			return a, fmt.Errorf("redirects to %.200q: %w", location, err)
 		}
-		f.move(r, &a, Move{next, resp.StatusCode})
+		if f.move(r, &a, Move{next, resp.StatusCode}); r.OneHop {
+			a.Response, a.StatusCode = resp, resp.StatusCode
+			return a, nil
+		}
 	}
 }
 

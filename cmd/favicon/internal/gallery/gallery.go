@@ -51,7 +51,7 @@ func (c Config) catalogOf(scope favicon.Scope) catalog.Config {
 func (c Config) agent() string { return cmp.Or(c.Policy.Agent, bot.Agent) }
 
 func (c Config) userAgent(reason catalog.Reason) string {
-	header := strings.Replace(bot.UserAgent(c.agent()), "; +", "; "+string(reason)+"; +", 1)
+	header := bot.UserAgent(c.agent(), string(reason))
 	if c.PublicURL != nil {
 		header = strings.Replace(header, bot.Page, c.PublicURL.JoinPath("robot").String(), 1)
 	}
