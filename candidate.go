@@ -28,7 +28,8 @@ type candidate struct {
 	href   string
 	last   bool // no request is likely to follow its own, so that may close its connection
 
-	base   page.Base // what it was vetted against; the rest is set only then
+	// The rest is set once it has been vetted.
+	base   page.Base
 	url    *url.URL
 	inline *found // the icon in a data: URL
 	err    error  // why it could never give an icon
@@ -54,24 +55,18 @@ const (
 	maxTried   = 8 // of a list, unless that would leave a class fewer than leastTried
 	leastTried = 3
 	maxListed  = 16 // of each class; more than are tried, since those on a dead host cost no request
-
-	// A link that would come first is vetted at once, up to this many. Any other is vetted when its turn comes.
-	maxVetted = 256
 )
 
 // A shortlist holds the best of the icons that a page or manifest declares, in the order to try them in.
 type shortlist struct {
 	policy     *Policy
-	base       page.Base
-	vet        func(*candidate, page.Base) // sets the candidate's err if no request is needed to rule it out
-	vetted     int
 	candidates []candidate
 	refused    []candidate // each href is an address to show
-}
 
-// hasGood reports whether l starts with a candidate that should give an icon.
-func (l *shortlist) hasGood() bool {
-	return len(l.candidates) > 0 && l.candidates[0].class <= classSmall
+	home              *url.URL // of the page
+	base              page.Base
+	check             func([]byte, error) (*found, error) // for inline icons
+	resolved, decoded int
 }
 
 // add puts a declaration in its place. Among equals the last comes first, as HTML says.
@@ -80,15 +75,15 @@ func (l *shortlist) add(d declaration) {
 		return
 	}
 	c := l.policy.classify(d)
-	place, _ := slices.BinarySearchFunc(l.candidates, c, compareCandidates)
-	if c.err == nil && place == 0 && l.vetted < maxVetted {
-		l.vetted++
-		l.vet(&c, l.base)
+	// On a crowded page, links that will be refused must not take the room of those that will not.
+	if c.err == nil && len(l.candidates) >= maxListed/2 && l.resolved < maxResolved/2 && !page.IsData(c.href) {
+		l.vet(&c)
 	}
 	if c.err != nil {
 		l.refuse(c.href, c.err)
 		return
 	}
+	place, _ := slices.BinarySearchFunc(l.candidates, c, compareCandidates)
 	if same := slices.IndexFunc(l.candidates, func(other candidate) bool { return other.href == c.href }); same >= place {
 		l.candidates = slices.Delete(l.candidates, same, same+1)
 	} else if same >= 0 {

@@ -251,10 +251,7 @@ func (s *search) tryDeclared(v *visit, l *shortlist, lastResorts bool) (failures
 			}
 			continue
 		}
-		if c.base != l.base { // a base also governs the links before it
-			l.vet(&c, l.base)
-		}
-		if c.err != nil {
+		if l.vet(&c); c.err != nil {
 			failures = append(failures, s.fail(StepIcon, l.address(c.href), 0, c.err)...)
 			continue
 		}

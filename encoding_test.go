@@ -27,7 +27,7 @@ func TestContentEncodings(t *testing.T) {
 		want     error
 	}{
 		"gzip":                  {"GZIP", packed, nil},
-		"gzip with no checksum": {"x-gzip", packed[:len(packed)-8], nil},
+		"a wrong checksum":      {"x-gzip", slices.Concat(packed[:len(packed)-8], make([]byte, 8)), favicon.ErrNotFound},
 		"gzip and more":         {"gzip", slices.Concat(packed, []byte("\n")), nil},
 		"deflate":               {"deflate", deflated.Bytes(), nil},
 		"no encoding's name":    {"utf-8", image, nil},

@@ -54,7 +54,7 @@ func (s *search) followHome(v *visit) ([]fetch.Move, []error) {
 	for refreshes := 0; declared != nil; refreshes++ {
 		v.declared, v.page, s.Hooks.Report.Page = *declared, answer.URL, answer.URL
 		next, seen := declared.refresh, s.askedPages
-		if next == nil || refreshes == maxRefreshes || declared.links.hasGood() {
+		if next == nil || refreshes == maxRefreshes || v.declared.links.findGood() {
 			break
 		}
 		if s.fetcher.HasCookies() {
@@ -126,6 +126,11 @@ func (s *search) scanHTML(content io.Reader, contentType string, at *url.URL) (*
 		return declared, err
 	}
 	return declared, nil
+}
+
+// newShortlist returns an empty list for the icons of the page at home.
+func (s *search) newShortlist(home *url.URL) shortlist {
+	return shortlist{policy: &s.policy, home: home, base: page.Base{URL: home}, check: s.check}
 }
 
 // traceList traces what a page or manifest declares, and returns the declarations that were of no use.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/favicon/favicon/internal/fetch"
 	"github.com/favicon/favicon/internal/hook"
-	"github.com/favicon/favicon/internal/page"
 )
 
 // inlineURL stands for a data: URL, which is too long to repeat.
@@ -21,36 +20,7 @@ type found struct {
 	undrawable bool // it is an SVG outside what we draw
 }
 
-var (
-	errSelfLink   = errors.New("it names the page itself")
-	errOtherParty = errors.New("it may be another party's")
-	errManyInline = errors.New("too many icons are inline")
-)
-
-// maxInline is how many data: URLs of one page or manifest are decoded.
-const maxInline = 16
-
-// newShortlist returns an empty list for the icons of the page at home.
-// Its vet resolves an href, or checks an inline icon.
-func (s *search) newShortlist(home *url.URL) shortlist {
-	inline := 0
-	return shortlist{policy: &s.policy, base: page.Base{URL: home}, vet: func(c *candidate, base page.Base) {
-		if c.base = base; page.IsData(c.href) {
-			c.url, c.err = inlineURL, errManyInline
-			if inline++; inline <= maxInline {
-				c.inline, c.err = s.check(page.DecodeData(c.href))
-			}
-			return
-		}
-		switch c.url, c.err = base.Resolve(c.href); {
-		case c.err != nil:
-		case c.url.Path == home.Path && c.url.String() == home.String():
-			c.err = errSelfLink
-		default:
-			c.err = cmp.Or(s.policy.checkAddress(c.url), s.policy.checkDomain(c.url, home))
-		}
-	}}
-}
+var errOtherParty = errors.New("it may be another party's")
 
 // try keeps the icon that c names on v's page if it is the best so far, or returns why there is none.
 func (s *search) try(v *visit, c candidate) []error {

@@ -40,8 +40,9 @@ scan:
 				d.refresh, _ = s.Base().Resolve(href) // a browser ignores a bad one
 			}
 		case atom.Body:
-			mayBeEnough := !all && d.links.hasGood() && d.links.candidates[0].class < classSmall
-			if (d.links.hasGood() || !wantLinks) && (mayBeEnough || d.manifest != "" || !wantManifest) {
+			good := d.links.findGood()
+			mayBeEnough := !all && good && d.links.candidates[0].class < classSmall
+			if (good || !wantLinks) && (mayBeEnough || d.manifest != "" || !wantManifest) {
 				break scan
 			}
 		}

@@ -23,8 +23,9 @@ func (s *search) readManifest(v *visit) []error {
 		return nil
 	}
 	body, answer, err := s.askManifest(v)
-	v.manifest = s.newShortlist(v.page)
-	v.manifest.base.URL = answer.URL
+	if v.manifest = s.newShortlist(v.page); answer.URL != inlineURL {
+		v.manifest.base.URL = answer.URL
+	}
 	if err == nil {
 		err = parseManifest(body, &v.manifest)
 	}
@@ -37,7 +38,7 @@ func (s *search) readManifest(v *visit) []error {
 func (s *search) askManifest(v *visit) (body []byte, answer fetch.Answer, err error) {
 	if page.IsData(v.declared.manifest) {
 		body, err = page.DecodeData(v.declared.manifest)
-		return body, fetch.Answer{URL: v.page}, err
+		return body, fetch.Answer{URL: inlineURL}, err
 	}
 	u, err := v.declared.links.base.Resolve(v.declared.manifest)
 	if err != nil {

@@ -190,7 +190,7 @@ func (p *Policy) settings(base *http.Client) fetch.Settings {
 // p.Robots is [RobotsIgnore]. A refusal matches [ErrDisallowed] or [ErrPrivateAddress].
 // A third of p.Timeout limits each hop; limiting the size of a body is left to the caller.
 //
-// The client remembers each robots.txt for an hour, so keep it. base may be nil, and is not modified.
+// The client remembers each robots.txt for up to an hour, so keep it. base may be nil, and is not modified.
 func (p Policy) Client(base *http.Client) *http.Client {
 	transport := fetch.NewClient(context.Background(), p.settings(base))
 	transport.Invalid = p.Validate()

@@ -62,6 +62,14 @@ type Answer struct {
 	Unchanged  bool     // the server confirms the version that is held
 }
 
+// Err returns a StatusError unless the status is 2xx.
+func (a Answer) Err() error {
+	if a.StatusCode/100 == 2 {
+		return nil
+	}
+	return StatusError(a.StatusCode)
+}
+
 // A Move is one redirect.
 type Move struct {
 	To     *url.URL

@@ -71,17 +71,9 @@ func (r *Response) Drain() {
 	}
 }
 
-// Err returns a StatusError unless the status is 2xx.
-func (r *Response) Err() error {
-	if r.StatusCode/100 == 2 {
-		return nil
-	}
-	return StatusError(r.StatusCode)
-}
-
 type inflater struct {
 	buffer bufio.Reader
-	header gzip.Reader
+	gzip   gzip.Reader
 	flate  io.ReadCloser
 }
 
@@ -91,7 +83,7 @@ var inflaters = sync.Pool{New: func() any { return &inflater{flate: flate.NewRea
 var headStart = make([]byte, 24<<10)
 
 // Content returns the body without its content encoding. It fails with ErrLimit once the bytes on the wire are more
-// than a file of limit bytes needs. Like Chromium, it ignores gzip's checksum and what follows.
+// than a file of limit bytes needs. It suits a reader that may stop early, and so does not verify gzip's checksum.
 func (r *Response) Content(limit int64) (io.Reader, error) {
 	r.limit = limit + 1<<10 // what gzip may add to a file that does not compress
 	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); encoding {
@@ -99,7 +91,7 @@ func (r *Response) Content(limit int64) (io.Reader, error) {
 		z := inflaters.Get().(*inflater)
 		r.inflater = z
 		z.buffer.Reset(r)
-		if err := z.header.Reset(&z.buffer); errors.Is(err, io.EOF) {
+		if err := z.gzip.Reset(&z.buffer); errors.Is(err, io.EOF) {
 			return http.NoBody, nil
 		} else if err != nil {
 			return nil, err
@@ -113,17 +105,21 @@ func (r *Response) Content(limit int64) (io.Reader, error) {
 	return r, nil // browsers ignore other labels, such as "utf-8"
 }
 
-// ReadAll returns the content, or limit+1 bytes of a longer one. If vet is set, it sees the first 512 bytes,
+// ReadAll returns the content, or limit+1 bytes of a longer one. If sniff is set, it sees the first 512 bytes,
 // and no more is read of a file that it refuses, or whose declared length is over the limit.
-func (r *Response) ReadAll(limit int64, vet func(start []byte) error) ([]byte, error) {
+func (r *Response) ReadAll(limit int64, sniff func(start []byte) error) ([]byte, error) {
 	content, err := r.Content(limit)
 	if err != nil {
 		return nil, err
 	}
+	if z := r.inflater; z != nil && content == z.flate {
+		z.gzip.Multistream(false) // browsers ignore what follows
+		content = &z.gzip         // which verifies the checksum
+	}
 	data := bytes.NewBuffer(make([]byte, 0, max(min(r.ContentLength, limit, 1<<20), 0)+bytes.MinRead))
-	if vet != nil {
+	if sniff != nil {
 		if _, err = data.ReadFrom(io.LimitReader(content, 512)); err == nil {
-			err = vet(data.Bytes())
+			err = sniff(data.Bytes())
 		}
 		if err == nil && r.ContentLength > r.limit {
 			err = ErrLimit

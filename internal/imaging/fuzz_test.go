@@ -20,7 +20,7 @@ func addCases(f *testing.F, lists ...[]fileCase) {
 	}
 }
 
-// agree holds for any bytes: a refusal is of one kind and safe to print, Decode as served says what
+// agree holds for any bytes: a refusal is of one kind and safe to print, Image as served says what
 // Check says, and what passes decodes at other sizes.
 func agree(t *testing.T, data []byte) {
 	data = cut(data, 0) // so that no slice can reach into unused capacity
@@ -35,7 +35,7 @@ func agree(t *testing.T, data []byte) {
 			return
 		}
 		if _, decodeErr := imaging.NewSource(data).Image(0); decodeErr == nil {
-			t.Fatalf("Decode accepts what Check refuses: %v", err)
+			t.Fatalf("Image accepts what Check refuses: %v", err)
 		}
 		return
 	}
@@ -53,11 +53,11 @@ func agree(t *testing.T, data []byte) {
 		return
 	}
 	if got := decode(t, data, 0).Bounds(); got != image.Rect(0, 0, info.Width, info.Height) {
-		t.Fatalf("Decode gives %v, Check %+v", got, info)
+		t.Fatalf("Image gives %v, Check %+v", got, info)
 	}
 	for _, size := range []int{1, 21} {
 		if got := decode(t, data, size).Bounds(); max(got.Dx(), got.Dy()) != size || got.Empty() {
-			t.Fatalf("Decode at size %d gives %v", size, got)
+			t.Fatalf("Image at size %d gives %v", size, got)
 		}
 	}
 }

@@ -51,7 +51,7 @@ func decode(t testing.TB, data []byte, size int) image.Image {
 	t.Helper()
 	img, err := imaging.NewSource(data).Image(size)
 	if err != nil {
-		t.Fatalf("Decode at size %d: %v", size, err)
+		t.Fatalf("Image at size %d: %v", size, err)
 	}
 	return img
 }
@@ -78,7 +78,7 @@ func wantPixels(t testing.TB, got, want image.Image, tolerance uint32) {
 	}
 }
 
-// wantPicture holds both Check and Decode to a picture.
+// wantPicture holds both Check and Image to a picture.
 func wantPicture(t *testing.T, data []byte, want image.Image, tolerance uint32) {
 	t.Helper()
 	info, err := new(imaging.Budget).Check(t.Context(), data)

@@ -87,7 +87,7 @@ func TestEdgeLimit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			wantRefusal(t, data, imaging.ErrTooLarge, "a side")
 			if _, err := imaging.NewSource(data).Image(32); !errors.Is(err, imaging.ErrTooLarge) {
-				t.Errorf("Decode = %v", err)
+				t.Errorf("Image = %v", err)
 			}
 		})
 	}
@@ -124,7 +124,7 @@ func TestCheckHeedsContext(t *testing.T) {
 func TestDecodeRefusesBadRequests(t *testing.T) {
 	for _, size := range []int{-1, imaging.MaxEdge + 1} {
 		if img, err := imaging.NewSource(imagetest.PNG(8, "a")).Image(size); img != nil || err == nil || !strings.Contains(err.Error(), "out of range") {
-			t.Errorf("size %d: Decode = %v", size, err)
+			t.Errorf("size %d: Image = %v", size, err)
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/favicon/favicon/internal/imaging"
 )
 
-func TestSourceAgreesWithDecode(t *testing.T) {
+func TestSharedSourceAgreesWithAFreshOne(t *testing.T) {
 	data := imagetest.ICOOfFrames(
 		imagetest.Frame{Size: 16, Data: imagetest.PNG(16, "a")},
 		imagetest.Frame{Size: 24, Data: imagetest.Blank(24)},
@@ -24,7 +24,7 @@ func TestSourceAgreesWithDecode(t *testing.T) {
 		want := decode(t, data, size).(*image.NRGBA)
 		calls.Go(func() {
 			if got, err := source.Image(size); err != nil || got.Rect != want.Rect || !bytes.Equal(got.Pix, want.Pix) {
-				t.Errorf("size %d differs from Decode's (%v)", size, err)
+				t.Errorf("size %d differs from a fresh Source's (%v)", size, err)
 			}
 		})
 	}

@@ -35,6 +35,7 @@ var benchmarks = []struct {
 	{"500KB-agents", fill(MaxBytes, "useragent:a\n"), "/"},
 	{"500KB-shortest-rules", fill(MaxBytes, "allow:*\n"), "/"},
 	{"500KB-stray-percents", fill(MaxBytes, "allow:/"+strings.Repeat("%", 1000)+"\n"), "/"},
+	{"500KB-short-percents", fill(MaxBytes, "allow:%%%\n"), "/"},
 	{"500KB-not-ASCII", fill(MaxBytes, "allow:/"+strings.Repeat("é", 500)+"\n"), "/"},
 	{"500KB-one-value", append(fill(100, "allow:/"), strings.Repeat("%", MaxBytes-100)...), "/"},
 	{"500KB-colons", fill(MaxBytes, ":"), "/"},

@@ -20,7 +20,7 @@ const maxSearchedBytes = 16 << 20
 
 // Rules are the lines of a file that bind one agent. The zero value allows everything. They are safe to share.
 type Rules struct {
-	text    string  // a line for each rule: its Key as a byte, and its Pattern. This takes no more room than the file.
+	text    string  // a line for each rule: its Key as a byte, and its Pattern.
 	numbers []int32 // of each rule's line in the file
 }
 
@@ -74,7 +74,7 @@ func Parse(file []byte, agent string) Rules {
 			latest++
 			matcher.HandleDisallow(latest, "")
 			// Rules can outgrow their file, as a stray % takes three bytes, so the limit holds for them too.
-			if matcher.MatchingLine() == latest && len(line.Value) > 0 && len(text) < MaxBytes {
+			if matcher.MatchingLine() == latest && len(line.Value) > 0 && len(text)+4*len(numbers) < MaxBytes {
 				text = append(appendCanonical(append(text, byte(line.Key)), line.Value, true), '\n')
 				numbers = append(numbers, int32(line.Number))
 			}
