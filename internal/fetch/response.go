@@ -116,7 +116,7 @@ func (r *Response) ReadAll(limit int64, sniff func(start []byte) error) ([]byte,
 		z.gzip.Multistream(false) // browsers ignore what follows
 		content = &z.gzip         // which verifies the checksum
 	}
-	data := bytes.NewBuffer(make([]byte, 0, max(min(r.ContentLength, limit, 1<<20), 0)+bytes.MinRead))
+	data := bytes.NewBuffer(make([]byte, 0, max(min(r.ContentLength, limit+1, 1<<20), 0)+bytes.MinRead))
 	if sniff != nil {
 		if _, err = data.ReadFrom(io.LimitReader(content, 512)); err == nil {
 			err = sniff(data.Bytes())
