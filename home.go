@@ -101,7 +101,7 @@ func (s *search) scan(answer fetch.Answer) (*declarations, error) {
 	if kind, _, _ := strings.Cut(contentType, "/"); !login && (kind == "image" || kind == "video" || kind == "audio") {
 		return new(declarations), nil
 	}
-	content, err := answer.Content(page.MaxBytes)
+	content, err := answer.Stream(page.MaxBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -79,11 +79,8 @@ type inflater struct {
 
 var inflaters = sync.Pool{New: func() any { return &inflater{flate: flate.NewReader(nil)} }}
 
-// flate hands over its window only when that is full. With this in it, a reader that stops early costs 8 KiB, not 32.
-var headStart = make([]byte, 24<<10)
-
 // Content returns the body without its content encoding. It fails with ErrLimit once the bytes on the wire are more
-// than a file of limit bytes needs. It suits a reader that may stop early, and so does not verify gzip's checksum.
+// than a file of limit bytes needs.
 func (r *Response) Content(limit int64) (io.Reader, error) {
 	r.limit = limit + 1<<10 // what gzip may add to a file that does not compress
 	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); encoding {
@@ -96,7 +93,8 @@ func (r *Response) Content(limit int64) (io.Reader, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		return z.flate, z.flate.(flate.Resetter).Reset(&z.buffer, headStart)
+		z.gzip.Multistream(false) // browsers ignore what follows
+		return &z.gzip, nil
 	case "deflate":
 		return zlib.NewReader(r)
 	case "br", "zstd":
@@ -105,16 +103,25 @@ func (r *Response) Content(limit int64) (io.Reader, error) {
 	return r, nil // browsers ignore other labels, such as "utf-8"
 }
 
+// flate hands over its window only when that is full. With this in it, a reader that stops early costs 8 KiB, not 32.
+var headStart = make([]byte, 24<<10)
+
+// Stream is Content for a reader that is likely to stop early, and so does not verify gzip's checksum.
+func (r *Response) Stream(limit int64) (io.Reader, error) {
+	content, err := r.Content(limit)
+	if _, gzipped := content.(*gzip.Reader); !gzipped {
+		return content, err
+	}
+	z := r.inflater // its buffer stands just after the gzip header
+	return z.flate, z.flate.(flate.Resetter).Reset(&z.buffer, headStart)
+}
+
 // ReadAll returns the content, or limit+1 bytes of a longer one. If sniff is set, it sees the first 512 bytes,
 // and no more is read of a file that it refuses, or whose declared length is over the limit.
 func (r *Response) ReadAll(limit int64, sniff func(start []byte) error) ([]byte, error) {
 	content, err := r.Content(limit)
 	if err != nil {
 		return nil, err
-	}
-	if z := r.inflater; z != nil && content == z.flate {
-		z.gzip.Multistream(false) // browsers ignore what follows
-		content = &z.gzip         // which verifies the checksum
 	}
 	data := bytes.NewBuffer(make([]byte, 0, max(min(r.ContentLength, limit+1, 1<<20), 0)+bytes.MinRead))
 	if sniff != nil {
