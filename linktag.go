@@ -25,6 +25,7 @@ type declarations struct {
 func scanLinks(s *page.Scanner, links shortlist, all bool) *declarations {
 	d, p := &declarations{links: links}, links.policy
 	wantLinks, wantManifest := p.uses(SourceLink), p.uses(SourceManifest)
+	var refresh string // only the first counts
 scan:
 	for s.Parsed() < maxParsed && s.Next() {
 		switch d.links.base = s.Base(); s.Tag() {
@@ -36,8 +37,10 @@ scan:
 				d.manifest = strings.TrimSpace(s.Attr("href"))
 			}
 		case atom.Meta:
-			if href := s.Refresh(); href != "" && d.refresh == nil {
-				d.refresh, _ = s.Base().Resolve(href) // a browser ignores a bad one
+			if refresh == "" {
+				if refresh = s.Refresh(); refresh != "" {
+					d.refresh, _ = s.Base().Resolve(refresh) // a bad one leads nowhere
+				}
 			}
 		case atom.Body:
 			good := d.links.findGood()

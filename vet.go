@@ -10,7 +10,8 @@ import (
 
 // Resolving and decoding can be slow, so a page or manifest gets only so much of each.
 const (
-	maxResolved = 512
+	maxResolved = 256 // a link counts once more for each longLink bytes of it and its base
+	longLink    = 512
 	maxDecoded  = 8
 )
 
@@ -27,10 +28,11 @@ func (l *shortlist) vet(c *candidate) {
 	case page.IsData(c.href) && l.decoded < maxDecoded:
 		l.decoded, c.url = l.decoded+1, inlineURL
 		c.inline, c.err = l.check(page.DecodeData(c.href))
-	case page.IsData(c.href), l.resolved == maxResolved:
+	case page.IsData(c.href), l.resolved >= maxResolved:
 		c.err = errTooManyLinks
 	default:
-		l.resolved, c.base = l.resolved+1, l.base
+		c.base = l.base
+		l.resolved += 1 + (min(len(c.href), page.MaxHref)+len(l.base.URL.Path)+len(l.base.URL.RawQuery))/longLink
 		if c.url, c.err = l.base.Resolve(c.href); c.err != nil {
 			return
 		}

@@ -124,7 +124,15 @@ func worstPages() map[string][]byte {
 			blanks += fmt.Sprintf(`<link rel=icon %s href="data:;base64,%s#%d">`, kind, base64.StdEncoding.EncodeToString(blank), i)
 		}
 	}
+	slow := strings.Repeat(strings.Repeat("é", 15)+"/", 250) // for the URL parser
+	var slowLinks strings.Builder
+	for n := range 500 {
+		fmt.Fprintf(&slowLinks, `<link rel=icon href="/%d">`+`<link rel=icon href="%[1]d%s">`, n, slow)
+	}
 	return map[string][]byte{
+		"slow-links": []byte(slowLinks.String()),
+		"slashes":    fill(`<link rel=icon href="x://a` + strings.Repeat("/", 8000) + `"><body>`),
+		"refreshes":  fill(`<meta http-equiv=refresh content="0;url=` + slow + `">`),
 		"blanks":     []byte(blanks),
 		"attributes": fill("<link rel=icon" + attributes.String() + ">"),
 		"inline":     fill(`<link rel=icon href="data:,GIF89a` + strings.Repeat("%00", 25000) + strings.Repeat("x", 75000) + `">`),
