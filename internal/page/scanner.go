@@ -228,9 +228,15 @@ type Base struct {
 // Base returns the page's base, as far as the page has been read. It outlives the scanner.
 func (s *Scanner) Base() Base { return Base{s.base, s.encoding} }
 
+// maxSlashes bounds the cost of a document's many hrefs, since the URL parser is quadratic in slashes.
+const maxSlashes = 256
+
 // Resolve is the package's Resolve against b. As in a browser, a query keeps the page's character set.
 func (b Base) Resolve(href string) (*url.URL, error) {
 	path, query, _ := strings.Cut(href, "?")
+	if strings.Count(path, "/")+strings.Count(path, `\`) > maxSlashes || b.URL != nil && strings.Count(b.URL.Path, "/") > maxSlashes {
+		return nil, errBadURL
+	}
 	if b.encoding != nil && len(href) <= MaxHref && utf8.RuneCountInString(query) != len(query) {
 		encoded, _ := b.encoding.NewEncoder().String(query)
 		href = path + "?" + escapeNonASCII(encoded)

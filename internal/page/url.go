@@ -15,11 +15,8 @@ import (
 // MaxHref is the longest href that is resolved.
 const MaxHref = 8 << 10
 
-// These keep the URL parser, which is quadratic in both, quick.
-const (
-	maxAtSigns = 32
-	maxSlashes = 256
-)
+// maxAtSigns keeps the URL parser, which is quadratic in them, quick.
+const maxAtSigns = 32
 
 var (
 	errLongHref = fmt.Errorf("the URL is longer than %d bytes", MaxHref)
@@ -36,10 +33,6 @@ func Resolve(base *url.URL, href string) (*url.URL, error) {
 	}
 	if u := resolvePlain(base, href); u != nil {
 		return u, nil
-	}
-	path, _, _ := strings.Cut(href, "?")
-	if strings.Count(path, "/")+strings.Count(path, `\`) > maxSlashes || base != nil && strings.Count(base.Path, "/") > maxSlashes {
-		return nil, errBadURL
 	}
 	return resolveAny(base, href)
 }
